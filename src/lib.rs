@@ -1,0 +1,1 @@
+//! A software OpenGL for old programs.
