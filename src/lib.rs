@@ -1,1 +1,5 @@
 //! A software OpenGL for old programs.
+
+mod host;
+pub mod log;
+pub mod settings;
