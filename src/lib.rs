@@ -1,5 +1,11 @@
 //! A software OpenGL for old programs.
 
 mod host;
+pub mod image;
 pub mod log;
+pub mod queue;
+pub mod raster;
+pub mod sample;
 pub mod settings;
+pub mod simd;
+pub mod vertex;

@@ -1,0 +1,290 @@
+//! One buffer of a framebuffer, kept as tiles of stamps, and the linear memory that it may cache.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytemuck::Pod;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::tile::{TILE, Tile};
+use super::{OutOfMemory, Rect};
+
+/// The largest width and height of a plane.
+pub const MAX_PLANE_SIZE: u32 = 8192;
+
+/// How a row of 32-bit values is laid out in linear memory.
+pub trait RowLayout: Sync {
+    fn bytes_per_pixel(&self) -> usize;
+    fn pack(&self, pixels: &[u32], bytes: &mut [u8]);
+    fn unpack(&self, bytes: &[u8], pixels: &mut [u32]);
+}
+
+/// Rows of pixels in someone else's memory. Only the part that a plane shares with it is touched.
+pub struct Linear<'a> {
+    /// Holds every row; the last one needs no padding.
+    pub bytes: &'a mut [u8],
+    pub width: u32,
+    pub height: u32,
+    /// The distance between rows, in bytes.
+    pub stride: usize,
+    /// The first row in memory is the top one.
+    pub top_down: bool,
+    /// `None` is the plane's own values, which is fastest: for colour, the bytes B, G, R, A.
+    pub layout: Option<&'a dyn RowLayout>,
+}
+
+/// Memory that a plane caches: a window's image, a caller's buffer, a texture.
+pub trait Store: Send + Sync {
+    /// Lends the memory, if it is still there. It is only ever called during a GL call, on that thread.
+    fn access(&self, with: &mut dyn FnMut(Linear<'_>));
+}
+
+/// Which tiles a resolve writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resolve {
+    All,
+    /// The memory still holds what this plane last wrote to it or loaded from it.
+    Changed,
+}
+
+/// The memory for one row of tiles.
+pub struct Band<'a> {
+    linear: Linear<'a>,
+    row: usize,
+}
+
+impl Linear<'_> {
+    /// Splits the memory by rows of tiles, bottom first, so that threads can fill them side by side.
+    pub fn bands(&mut self) -> Vec<Band<'_>> {
+        let (mut rest, height) = (&mut *self.bytes, self.height as usize);
+        let rows = height.div_ceil(TILE);
+        let mut bands = Vec::with_capacity(rows);
+        for index in 0..rows {
+            let row = if self.top_down { rows - 1 - index } else { index };
+            let lines = TILE.min(height - row * TILE);
+            let bytes;
+            (bytes, rest) = rest.split_at_mut(rest.len().min(lines * self.stride));
+            let Self { width, stride, top_down, layout, .. } = *self;
+            let linear = Linear { bytes, width, height: lines as u32, stride, top_down, layout };
+            bands.push(Band { linear, row });
+        }
+        if self.top_down {
+            bands.reverse();
+        }
+        bands
+    }
+
+    /// `count` pixels of row `y`, counted from the bottom, from `x` on.
+    #[inline]
+    fn span(&mut self, x: usize, y: usize, count: usize) -> &mut [u8] {
+        let size = self.layout.map_or(4, RowLayout::bytes_per_pixel);
+        let row = if self.top_down { self.height as usize - 1 - y } else { y };
+        &mut self.bytes[row * self.stride + x * size..][..count * size]
+    }
+}
+
+/// A value that planes hold: `u32` for colour, index and depth, `u8` for stencil.
+pub trait Value: Pod + PartialEq + Send + Into<u32> {
+    fn narrow(value: u32) -> Self;
+}
+
+impl Value for u32 {
+    fn narrow(value: u32) -> Self {
+        value
+    }
+}
+
+impl Value for u8 {
+    fn narrow(value: u32) -> Self {
+        value as u8
+    }
+}
+
+/// A buffer of `0xAARRGGBB` colours, colour indices, depths or stencil values; y goes up.
+///
+/// Queued draws write it from other threads: finish the queue before reading or writing it directly.
+/// Memory for a tile is taken when the tile first holds more than one value.
+pub struct Plane<T: Value> {
+    width: u32,
+    height: u32,
+    tiles: Vec<Mutex<Tile<T>>>,
+    store: Mutex<Option<Arc<dyn Store>>>,
+    stale: AtomicBool,
+}
+
+impl<T: Value> Plane<T> {
+    /// A plane full of `value`. Either size may be 0; neither exceeds [`MAX_PLANE_SIZE`].
+    pub fn new(width: u32, height: u32, value: T) -> Result<Self, OutOfMemory> {
+        if width.max(height) > MAX_PLANE_SIZE {
+            return Err(OutOfMemory);
+        }
+        let count = (width as usize).div_ceil(TILE) * (height as usize).div_ceil(TILE);
+        let mut tiles = Vec::new();
+        tiles.try_reserve_exact(count)?;
+        tiles.resize_with(count, || Mutex::new(Tile::new(value)));
+        Ok(Self { width, height, tiles, store: Mutex::new(None), stale: AtomicBool::new(false) })
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    pub fn bounds(&self) -> Rect {
+        Rect::new(0, 0, self.width as i32, self.height as i32)
+    }
+
+    #[inline]
+    pub fn tile(&self, column: usize, row: usize) -> MutexGuard<'_, Tile<T>> {
+        self.tiles[row * (self.width as usize).div_ceil(TILE) + column].lock()
+    }
+
+    /// Says that the true pixels are now in `store`. They are loaded when next needed, and never if
+    /// the plane is cleared first.
+    pub fn invalidate(&self, store: Arc<dyn Store>) {
+        *self.store.lock() = Some(store);
+        self.stale.store(true, Ordering::Release);
+    }
+
+    /// Whether the true pixels are still in the store: nothing was drawn, written or read since
+    /// [`Self::invalidate`].
+    #[inline]
+    pub fn is_stale(&self) -> bool {
+        self.stale.load(Ordering::Acquire)
+    }
+
+    fn take_store(&self) -> Option<Arc<dyn Store>> {
+        self.stale.swap(false, Ordering::AcqRel).then(|| self.store.lock().take()).flatten()
+    }
+
+    /// Gives up the pixels in the store, because all are about to be replaced.
+    pub fn discard_store(&self) {
+        if self.is_stale() && self.take_store().is_some() {
+            self.tiles.iter().for_each(|tile| tile.lock().forget_stored());
+        }
+    }
+
+    /// Brings in the pixels from the store, if that is where they are.
+    pub fn load(&self) -> Result<(), OutOfMemory> {
+        let mut result = Ok(());
+        if self.is_stale()
+            && let Some(store) = self.take_store()
+        {
+            store.access(&mut |linear| result = self.load_from(linear));
+        }
+        result
+    }
+
+    fn load_from(&self, mut linear: Linear<'_>) -> Result<(), OutOfMemory> {
+        let shared = self.bounds().intersect(Rect::new(0, 0, linear.width as i32, linear.height as i32));
+        let (layout, mut wide) = (linear.layout, vec![0_u32; shared.width()]);
+        self.write(shared, |y, row| {
+            let bytes = linear.span(0, y as usize, row.len());
+            match layout {
+                Some(layout) => layout.unpack(bytes, &mut wide),
+                None => bytemuck::cast_slice_mut(&mut wide).copy_from_slice(bytes),
+            }
+            row.iter_mut().zip(&wide).for_each(|(to, &from)| *to = T::narrow(from));
+        })?;
+        self.tiles.iter().for_each(|tile| tile.lock().mark_stored());
+        Ok(())
+    }
+
+    /// Calls `visit(y, tiles, row)` for each row of `rect`, with the locked tiles that it crosses.
+    fn rows(
+        &self,
+        rect: Rect,
+        mut visit: impl FnMut(i32, &mut [MutexGuard<'_, Tile<T>>], &mut [T]) -> Result<(), OutOfMemory>,
+    ) -> Result<(), OutOfMemory> {
+        if rect.is_empty() {
+            return Ok(());
+        }
+        self.load()?;
+        let mut row = vec![T::zeroed(); rect.width()];
+        let mut tiles = Vec::new();
+        for y in rect.bottom..rect.top {
+            if y == rect.bottom || (y as usize).is_multiple_of(TILE) {
+                tiles.clear();
+                let columns = rect.left as usize / TILE..(rect.right as usize).div_ceil(TILE);
+                tiles.extend(columns.map(|column| self.tile(column, y as usize / TILE)));
+            }
+            visit(y, &mut tiles, &mut row)?;
+        }
+        Ok(())
+    }
+
+    /// Calls `take(y, row)` for each row of `rect`, bottom first. `rect` must lie inside the plane,
+    /// and `take` must not use the plane.
+    pub fn read(&self, rect: Rect, mut take: impl FnMut(i32, &mut [T])) -> Result<(), OutOfMemory> {
+        self.rows(rect, |y, tiles, row| {
+            for (tile, (x, part)) in tiles.iter().zip(by_tile(rect.left, row)) {
+                tile.read_row(x, y as usize % TILE, part);
+            }
+            take(y, row);
+            Ok(())
+        })
+    }
+
+    /// Replaces each row of `rect` with what `fill(y, row)` sets. The rules of [`Self::read`] hold.
+    pub fn write(&self, rect: Rect, mut fill: impl FnMut(i32, &mut [T])) -> Result<(), OutOfMemory> {
+        self.rows(rect, |y, tiles, row| {
+            fill(y, row);
+            let mut parts = tiles.iter_mut().zip(by_tile(rect.left, row));
+            parts.try_for_each(|(tile, (x, part))| tile.write_row(x, y as usize % TILE, part))
+        })
+    }
+
+    /// Like [`Self::write`], but `change` starts from the present values.
+    pub fn update(&self, rect: Rect, mut change: impl FnMut(i32, &mut [T])) -> Result<(), OutOfMemory> {
+        self.rows(rect, |y, tiles, row| {
+            for (tile, (x, part)) in tiles.iter().zip(by_tile(rect.left, row)) {
+                tile.read_row(x, y as usize % TILE, part);
+            }
+            change(y, row);
+            let mut parts = tiles.iter_mut().zip(by_tile(rect.left, row));
+            parts.try_for_each(|(tile, (x, part))| tile.write_row(x, y as usize % TILE, part))
+        })
+    }
+}
+
+impl Plane<u32> {
+    /// Writes the tile at `column` of the band's row to the band, and says whether it had to.
+    pub fn resolve_tile(&self, column: usize, band: &mut Band<'_>, which: Resolve) -> bool {
+        let (x, linear) = (column * TILE, &mut band.linear);
+        let width = (self.width.min(linear.width) as usize).saturating_sub(x).min(TILE);
+        let height = (self.height as usize).saturating_sub(band.row * TILE).min(linear.height as usize);
+        if width == 0 || height == 0 {
+            return false;
+        }
+        let mut tile = self.tile(column, band.row);
+        if which == Resolve::Changed && tile.is_stored() {
+            return false;
+        }
+        let (layout, mut row) = (linear.layout, [0; TILE]);
+        for y in 0..height {
+            let bytes = linear.span(x, y, width);
+            match (layout, bytemuck::try_cast_slice_mut(bytes)) {
+                (None, Ok(pixels)) => tile.read_row(0, y, pixels),
+                _ => {
+                    tile.read_row(0, y, &mut row[..width]);
+                    match layout {
+                        Some(layout) => layout.pack(&row[..width], bytes),
+                        None => bytes.copy_from_slice(bytemuck::cast_slice(&row[..width])),
+                    }
+                }
+            }
+        }
+        tile.mark_stored();
+        true
+    }
+}
+
+/// Cuts a row that starts at `left` at the tiles' edges; gives each part with its x in the tile.
+fn by_tile<T>(left: i32, row: &mut [T]) -> impl Iterator<Item = (usize, &mut [T])> {
+    let x = left as usize % TILE;
+    let (first, rest) = row.split_at_mut(row.len().min(TILE - x));
+    std::iter::once((x, first)).chain(rest.chunks_mut(TILE).map(|part| (0, part)))
+}

@@ -1,0 +1,45 @@
+//! Rectangles of pixels.
+
+/// The pixels with `left <= x < right` and `bottom <= y < top`; y goes up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rect {
+    pub left: i32,
+    pub bottom: i32,
+    pub right: i32,
+    pub top: i32,
+}
+
+impl Rect {
+    pub const EVERYTHING: Self = Self { left: i32::MIN, bottom: i32::MIN, right: i32::MAX, top: i32::MAX };
+
+    pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
+        Self { left: x, bottom: y, right: x.saturating_add(width), top: y.saturating_add(height) }
+    }
+
+    pub fn width(self) -> usize {
+        self.right.saturating_sub(self.left).max(0) as usize
+    }
+
+    pub fn height(self) -> usize {
+        self.top.saturating_sub(self.bottom).max(0) as usize
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.left >= self.right || self.bottom >= self.top
+    }
+
+    pub fn contains(self, x: i32, y: i32) -> bool {
+        (self.left..self.right).contains(&x) && (self.bottom..self.top).contains(&y)
+    }
+
+    #[inline]
+    pub fn intersect(self, other: Self) -> Self {
+        Self {
+            left: self.left.max(other.left),
+            bottom: self.bottom.max(other.bottom),
+            right: self.right.min(other.right),
+            top: self.top.min(other.top),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! The texels of one mipmap level, shared with queued draws and copied by the page when written.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::OutOfMemory;
+
+const PAGE_BITS: u32 = 11;
+const PAGE: usize = 1 << PAGE_BITS;
+/// Up to this many texels, copying everything is as cheap as copying pages.
+const SMALL: usize = 10 * PAGE;
+
+/// A page also holds the first texel of the next, so that neighbours are always read together.
+type Page = [u32; PAGE + 1];
+
+/// A box of texels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub x: Range<usize>,
+    pub y: Range<usize>,
+    pub z: Range<usize>,
+}
+
+/// An image of 32-bit texels: `0xAARRGGBB`, or 24-bit depth. A clone is a cheap snapshot.
+///
+/// Each row ends with a copy of its first texel, and each slice with a copy of its first row, so
+/// that a bilinear sample never has to wrap its second column or row.
+#[derive(Clone, Debug)]
+pub struct Texels {
+    size: [usize; 3],
+    base: Arc<Vec<u32>>,
+    /// The pages that were written while a snapshot held `base`.
+    patches: Option<Arc<Vec<Option<Arc<Page>>>>>,
+}
+
+fn zeroed(length: usize) -> Result<Vec<u32>, OutOfMemory> {
+    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| OutOfMemory)
+}
+
+impl Texels {
+    /// An image of zeros. Each size, which includes any border, is at most 16,384.
+    pub fn new(width: usize, height: usize, depth: usize) -> Result<Self, OutOfMemory> {
+        let length = ((width + 1) * (height + 1)).checked_mul(depth).filter(|&n| n <= i32::MAX as usize);
+        let base = Arc::new(zeroed(length.ok_or(OutOfMemory)?)?);
+        Ok(Self { size: [width, height, depth], base, patches: None })
+    }
+
+    /// Width, height and depth.
+    #[inline]
+    pub fn size(&self) -> [usize; 3] {
+        self.size
+    }
+
+    pub fn whole(&self) -> Region {
+        Region { x: 0..self.size[0], y: 0..self.size[1], z: 0..self.size[2] }
+    }
+
+    /// The distance between rows, in texels.
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.size[0] + 1
+    }
+
+    /// The distance between slices, in texels.
+    #[inline]
+    pub fn slice_stride(&self) -> usize {
+        self.stride() * (self.size[1] + 1)
+    }
+
+    fn offset(&self, y: usize, z: usize) -> usize {
+        z * self.slice_stride() + y * self.stride()
+    }
+
+    /// All texels with their padding, unless pages are patched.
+    #[inline]
+    pub fn contiguous(&self) -> Option<&[u32]> {
+        self.patches.is_none().then_some(&self.base)
+    }
+
+    /// The texels from `offset` to the end of its page, and one more if there is one.
+    #[inline]
+    pub fn page_from(&self, offset: usize) -> &[u32] {
+        match self.patches.as_ref().and_then(|pages| pages[offset >> PAGE_BITS].as_ref()) {
+            Some(page) => &page[offset % PAGE..],
+            None => &self.base[offset..self.base.len().min((offset | (PAGE - 1)) + 2)],
+        }
+    }
+
+    pub fn row(&self, y: usize, z: usize) -> Cow<'_, [u32]> {
+        let range = self.offset(y, z)..self.offset(y, z) + self.size[0];
+        match self.contiguous() {
+            Some(all) => Cow::Borrowed(&all[range]),
+            None => range.map(|offset| self.page_from(offset)[0]).collect(),
+        }
+    }
+
+    /// Replaces `region`, which must lie inside the image. `fill(y, z, row)` sets every texel of
+    /// one row of the region. Snapshots keep the old texels; on failure so does `self`.
+    pub fn write(
+        &mut self,
+        region: &Region,
+        mut fill: impl FnMut(usize, usize, &mut [u32]),
+    ) -> Result<(), OutOfMemory> {
+        if region.x.is_empty() || region.y.is_empty() || region.z.is_empty() {
+            return Ok(());
+        }
+        self.unshare(region)?;
+        let mut line = Vec::new();
+        for z in region.z.clone() {
+            for y in region.y.clone() {
+                let start = self.offset(y, z) + region.x.start;
+                let wrap_row = self.size[1] * self.stride();
+                let copies =
+                    [(true, 0), (y == 0, wrap_row)].into_iter().filter_map(|(on, by)| on.then_some(by));
+                let wrap_column = (region.x.start == 0).then_some(start + self.size[0]);
+                if let Some(base) = Arc::get_mut(&mut self.base).filter(|_| self.patches.is_none()) {
+                    let span = start..start + region.x.len();
+                    fill(y, z, &mut base[span.clone()]);
+                    for by in copies {
+                        if by != 0 {
+                            base.copy_within(span.clone(), start + by);
+                        }
+                        if let Some(at) = wrap_column {
+                            base[at + by] = base[start];
+                        }
+                    }
+                } else {
+                    line.resize(region.x.len(), 0);
+                    fill(y, z, &mut line);
+                    for by in copies {
+                        self.patch(start + by, &line);
+                        if let Some(at) = wrap_column {
+                            self.patch(at + by, &line[..1]);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Folds the patched pages back in if no snapshot is left, which makes sampling faster.
+    pub fn settle(&mut self) {
+        if let Some(base) = Arc::get_mut(&mut self.base)
+            && let Some(pages) = self.patches.take()
+        {
+            for (part, page) in base.chunks_mut(PAGE).zip(pages.iter()) {
+                if let Some(page) = page {
+                    part.copy_from_slice(&page[..part.len()]);
+                }
+            }
+        }
+    }
+
+    /// Takes a private `base` where that is no dearer than patching the pages of `region`.
+    fn unshare(&mut self, region: &Region) -> Result<(), OutOfMemory> {
+        let length = self.base.len();
+        let touched = region.y.len() * region.z.len() * self.stride();
+        if Arc::get_mut(&mut self.base).is_none() && (length <= SMALL || touched >= length / 2) {
+            if *region == self.whole() {
+                (self.base, self.patches) = (Arc::new(zeroed(length)?), None);
+            } else {
+                let mut copy = Vec::new();
+                copy.try_reserve_exact(length)?;
+                copy.extend_from_slice(&self.base);
+                self.base = Arc::new(copy);
+            }
+        }
+        self.settle();
+        Ok(())
+    }
+
+    fn patch(&mut self, start: usize, texels: &[u32]) {
+        let base = &self.base;
+        let pages = self.patches.get_or_insert_with(|| Arc::new(vec![None; base.len().div_ceil(PAGE)]));
+        let pages = Arc::make_mut(pages);
+        let end = start + texels.len();
+        for number in start.saturating_sub(1) / PAGE..end.div_ceil(PAGE) {
+            let first = number * PAGE;
+            let page = Arc::make_mut(pages[number].get_or_insert_with(|| {
+                let old = &base[first..base.len().min(first + PAGE + 1)];
+                let mut page = [0; PAGE + 1];
+                page[..old.len()].copy_from_slice(old);
+                Arc::new(page)
+            }));
+            let (from, to) = (start.max(first), end.min(first + PAGE + 1));
+            page[from - first..to - first].copy_from_slice(&texels[from - start..to - start]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pairs(texels: &Texels) -> Vec<[u32; 2]> {
+        (0..texels.slice_stride() - 1).map(|at| *texels.page_from(at).first_chunk().unwrap()).collect()
+    }
+
+    #[test]
+    fn patched_pages_read_like_direct_writes_and_spare_snapshots() {
+        let (mut direct, mut patched) =
+            (Texels::new(255, 200, 1).unwrap(), Texels::new(255, 200, 1).unwrap());
+        let mut snapshots = Vec::new();
+        for step in 0..40 {
+            snapshots.push((patched.clone(), pairs(&direct)));
+            let (x, y) = (step * 51 % 255, step * 8 % 192);
+            let region = Region { x: x..255.min(x + 70), y: y..y + 3, z: 0..1 };
+            for texels in [&mut direct, &mut patched] {
+                texels.write(&region, |y, _, row| row.fill((step * 1000 + y + 1) as u32)).unwrap();
+            }
+        }
+        assert!(patched.contiguous().is_none());
+        assert!(snapshots.iter().all(|(snapshot, then)| pairs(snapshot) == *then));
+        drop(snapshots);
+        patched.settle();
+        assert_eq!(patched.contiguous(), direct.contiguous());
+    }
+}

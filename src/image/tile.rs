@@ -1,0 +1,127 @@
+//! A tile of 64 by 64 pixels, stored stamp by stamp, which stays one value until it is drawn on.
+
+use bytemuck::Zeroable;
+
+use super::OutOfMemory;
+use super::plane::Value;
+use crate::simd::LANES;
+
+/// The width and height of a tile, in pixels.
+pub const TILE: usize = 64;
+/// The width and height of a stamp, in pixels.
+pub const STAMP: usize = 4;
+/// Stamps along a tile's side.
+pub const STAMPS_ACROSS: usize = TILE / STAMP;
+
+/// Where each lane lies in its stamp. Four lanes make a 2 by 2 quad, which gives derivatives.
+pub const LANE_X: [i32; LANES] = [0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3];
+pub const LANE_Y: [i32; LANES] = [0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3];
+
+/// The lane of the pixel at `x`, `y` in its stamp.
+#[inline(always)]
+pub const fn lane_of(x: usize, y: usize) -> usize {
+    (x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2
+}
+
+/// The pixels of a tile: rows of stamps, bottom first.
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub struct Stamps<T>(pub [[T; LANES]; STAMPS_ACROSS * STAMPS_ACROSS]);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Content<T> {
+    Uniform(T),
+    Stamps,
+}
+
+pub struct Tile<T> {
+    content: Content<T>,
+    stamps: Option<Box<Stamps<T>>>,
+    /// What linear memory is known to hold.
+    stored: Option<Content<T>>,
+}
+
+impl<T: Value> Tile<T> {
+    pub fn new(value: T) -> Self {
+        Self { content: Content::Uniform(value), stamps: None, stored: None }
+    }
+
+    #[inline]
+    pub fn clear(&mut self, value: T) {
+        self.content = Content::Uniform(value);
+    }
+
+    /// The value of every pixel, if the tile is still as it was cleared.
+    #[inline]
+    pub fn uniform(&self) -> Option<T> {
+        match self.content {
+            Content::Uniform(value) => Some(value),
+            Content::Stamps => None,
+        }
+    }
+
+    /// The pixels, to be changed.
+    #[inline(always)]
+    pub fn stamps_mut(&mut self) -> Result<&mut Stamps<T>, OutOfMemory> {
+        let stamps = match &mut self.stamps {
+            Some(stamps) => stamps,
+            none => none.insert(bytemuck::allocation::try_zeroed_box().map_err(|()| OutOfMemory)?),
+        };
+        if let Content::Uniform(value) = std::mem::replace(&mut self.content, Content::Stamps) {
+            stamps.0.as_flattened_mut().fill(value);
+        }
+        self.stored = None;
+        Ok(stamps)
+    }
+
+    pub(super) fn is_stored(&self) -> bool {
+        self.stored == Some(self.content)
+    }
+
+    pub(super) fn mark_stored(&mut self) {
+        self.stored = Some(self.content);
+    }
+
+    pub(super) fn forget_stored(&mut self) {
+        self.stored = None;
+    }
+
+    /// Reads the pixels of row `y` from `x` on.
+    #[inline]
+    pub(super) fn read_row(&self, x: usize, y: usize, row: &mut [T]) {
+        match (self.content, &self.stamps) {
+            (Content::Stamps, Some(stamps)) => {
+                let stamps = &stamps.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS];
+                let lane = lane_of(0, y);
+                if x.is_multiple_of(STAMP) && row.len().is_multiple_of(STAMP) {
+                    for (four, stamp) in row.as_chunks_mut().0.iter_mut().zip(&stamps[x / STAMP..]) {
+                        *four = [stamp[lane], stamp[lane + 1], stamp[lane + 4], stamp[lane + 5]];
+                    }
+                } else {
+                    for (x, pixel) in (x..).zip(row) {
+                        *pixel = stamps[x / STAMP][lane_of(x, y)];
+                    }
+                }
+            }
+            (Content::Uniform(value), _) => row.fill(value),
+            (Content::Stamps, None) => unreachable!("stamps are allocated before they become the content"),
+        }
+    }
+
+    /// Replaces the pixels of row `y` from `x` on.
+    #[inline]
+    pub(super) fn write_row(&mut self, x: usize, y: usize, row: &[T]) -> Result<(), OutOfMemory> {
+        let stamps = &mut self.stamps_mut()?.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS];
+        let lane = lane_of(0, y);
+        if x.is_multiple_of(STAMP) && row.len().is_multiple_of(STAMP) {
+            for (four, stamp) in row.as_chunks().0.iter().zip(&mut stamps[x / STAMP..]) {
+                [stamp[lane], stamp[lane + 1], stamp[lane + 4], stamp[lane + 5]] = *four;
+            }
+        } else {
+            for (x, &pixel) in (x..).zip(row) {
+                stamps[x / STAMP][lane_of(x, y)] = pixel;
+            }
+        }
+        Ok(())
+    }
+}

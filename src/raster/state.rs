@@ -1,0 +1,273 @@
+//! Everything that decides what becomes of a fragment.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use crate::image::Rect;
+pub use crate::sample::Compare;
+use crate::sample::Sampler;
+
+pub const TEXTURE_UNITS: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct State {
+    pub scissor: Rect,
+    /// Rows from the bottom; bit 31 is the leftmost pixel.
+    pub polygon_stipple: Option<Arc<[u32; 32]>>,
+    /// Only the units that are enabled and complete.
+    pub units: [Option<TextureUnit>; TEXTURE_UNITS],
+    /// Adds the secondary colour after texturing.
+    pub color_sum: bool,
+    pub fog: Option<Fog>,
+    /// The reference is from 0 to 1.
+    pub alpha_test: Option<(Compare, f32)>,
+    /// Front, then back. Points, lines and pixel rectangles face the front.
+    pub stencil: Option<[StencilSide; 2]>,
+    pub depth_test: Option<Compare>,
+    pub depth_write: bool,
+    pub depth_bounds: Option<[f32; 2]>,
+    /// Takes the place of blending.
+    pub logic_op: Option<LogicOp>,
+    pub blend: Option<Blend>,
+    pub dither: bool,
+    /// The bits of `0xAARRGGBB`, or of the index, that are written.
+    pub color_mask: u32,
+    /// Counts the fragments that pass the depth test; complete once the queue has finished.
+    pub samples_passed: Option<Arc<AtomicU64>>,
+    pub watch: Option<Watch>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            scissor: Rect::EVERYTHING,
+            polygon_stipple: None,
+            units: Default::default(),
+            color_sum: false,
+            fog: None,
+            alpha_test: None,
+            stencil: None,
+            depth_test: None,
+            depth_write: true,
+            depth_bounds: None,
+            logic_op: None,
+            blend: None,
+            dither: true,
+            color_mask: !0,
+            samples_passed: None,
+            watch: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StencilOp {
+    Keep,
+    Zero,
+    Replace,
+    Increment,
+    Decrement,
+    Invert,
+    IncrementWrap,
+    DecrementWrap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StencilSide {
+    pub func: Compare,
+    pub reference: u8,
+    pub value_mask: u8,
+    pub write_mask: u8,
+    pub fail: StencilOp,
+    pub depth_fail: StencilOp,
+    pub depth_pass: StencilOp,
+}
+
+/// The bits are the results for (source, destination) = (1, 1), (1, 0), (0, 1), (0, 0), lowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum LogicOp {
+    Clear,
+    And,
+    AndReverse,
+    Copy,
+    AndInverted,
+    Noop,
+    Xor,
+    Or,
+    Nor,
+    Equiv,
+    Invert,
+    OrReverse,
+    CopyInverted,
+    OrInverted,
+    Nand,
+    Set,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlendFactor {
+    Zero,
+    One,
+    SourceColor,
+    OneMinusSourceColor,
+    SourceAlpha,
+    OneMinusSourceAlpha,
+    DestinationColor,
+    OneMinusDestinationColor,
+    DestinationAlpha,
+    OneMinusDestinationAlpha,
+    ConstantColor,
+    OneMinusConstantColor,
+    ConstantAlpha,
+    OneMinusConstantAlpha,
+    SourceAlphaSaturate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlendEquation {
+    Add,
+    Subtract,
+    ReverseSubtract,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlendFunction {
+    pub equation: BlendEquation,
+    pub source: BlendFactor,
+    pub destination: BlendFactor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blend {
+    pub color: BlendFunction,
+    pub alpha: BlendFunction,
+    /// `0xAARRGGBB`.
+    pub constant: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FogMode {
+    Linear,
+    Exp,
+    Exp2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fog {
+    pub mode: FogMode,
+    pub density: f32,
+    pub start: f32,
+    pub end: f32,
+    /// `0xAARRGGBB`.
+    pub color: u32,
+    pub index: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct TextureUnit {
+    pub sampler: Arc<Sampler>,
+    pub lod_bias: f32,
+    pub combiner: Combiner,
+}
+
+/// A texture environment. The classic ones are written in this form too, by base format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Combiner {
+    pub color: Combine,
+    /// Its arguments use only the two alpha operands.
+    pub alpha: Combine,
+    /// `0xAARRGGBB`.
+    pub constant: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Combine {
+    pub function: CombineFunction,
+    pub arguments: [(Source, Operand); 3],
+    /// The result is multiplied by 2 to this power: 0, 1 or 2.
+    pub shift: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CombineFunction {
+    Replace,
+    Modulate,
+    Add,
+    AddSigned,
+    Interpolate,
+    Subtract,
+    Dot3Rgb,
+    Dot3Rgba,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The texture of this unit.
+    Texture,
+    /// The texture of another unit. If that one is off, this unit passes its input on.
+    Unit(u8),
+    Constant,
+    Primary,
+    Previous,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Color,
+    OneMinusColor,
+    Alpha,
+    OneMinusAlpha,
+}
+
+/// Follows the fragments of one pixel. While it is set, every test runs after shading.
+#[derive(Clone, Debug)]
+pub struct Watch {
+    pub x: i32,
+    pub y: i32,
+    pub watcher: Arc<dyn Watcher>,
+}
+
+pub trait Watcher: Debug + Send + Sync {
+    /// Called in drawing order, on any thread. `draw` counts the queue's draws from 1.
+    fn fragment(&self, draw: u64, fate: &Fate);
+}
+
+/// One comparison that a fragment met: `incoming func stored`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tested {
+    pub func: Compare,
+    pub incoming: u32,
+    pub stored: u32,
+    pub passed: bool,
+}
+
+/// What the stencil test did to one fragment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StencilFate {
+    pub side: StencilSide,
+    pub before: u8,
+    pub passed: bool,
+    pub op: StencilOp,
+    pub after: u8,
+}
+
+/// The way of one fragment. A test that is off, or that the fragment did not reach, is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fate {
+    pub back_facing: bool,
+    pub scissored: bool,
+    /// A stipple or a shader removed it.
+    pub discarded: bool,
+    /// The fragment's alpha against the reference, both from 0 to 255.
+    pub alpha: Option<Tested>,
+    /// The stored depth lies outside the depth bounds.
+    pub out_of_bounds: bool,
+    pub stencil: Option<StencilFate>,
+    pub depth: Option<Tested>,
+    /// The pixel before and after, if the fragment got that far.
+    pub color: Option<[u32; 2]>,
+}

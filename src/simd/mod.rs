@@ -1,0 +1,150 @@
+//! Vectors of 16 lanes, the memory that holds them, and the choice of instruction set.
+//!
+//! A function that does vector work is generic over `S: Simd` and carries `#[simd]`, or is
+//! `#[inline(always)]` inside one that does. [`dispatch!`] enters that world.
+
+mod math;
+mod primitives;
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::{Pod, Zeroable};
+pub use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x16, i16x32, i32x16, mask32x16};
+pub use fearless_simd_macros::simd;
+pub use math::{clamp, exp2, log2, pow, saturate};
+pub use primitives::{
+    interleave_high, interleave_low, multiply_high_unsigned, multiply_q15, prefetch, round, shuffle,
+    transpose,
+};
+
+/// Lanes in a vector: a stamp of 4 by 4 pixels, or a block of vertices.
+pub const LANES: usize = 16;
+/// Stamps, or blocks of vertices, that each stage handles in one go.
+pub const BATCH: usize = 16;
+
+pub type Floats<S> = f32x16<S>;
+pub type Ints<S> = i32x16<S>;
+/// Two 16-bit values in each of the 16 lanes.
+pub type Pairs<S> = i16x32<S>;
+pub type Mask<S> = mask32x16<S>;
+
+/// One vector in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Zeroable)]
+#[repr(C, align(64))]
+pub struct Lanes<T = f32>(pub [T; LANES]);
+
+// SAFETY: sixteen 4-byte values fill the 64 bytes, so there is no padding.
+unsafe impl Pod for Lanes<f32> {}
+// SAFETY: as above.
+unsafe impl Pod for Lanes<u32> {}
+
+/// One value for every lane of a batch.
+pub type Row<T = f32> = [Lanes<T>; BATCH];
+
+impl<T> Deref for Lanes<T> {
+    type Target = [T; LANES];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Lanes<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+impl Lanes<f32> {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Floats<S> {
+        Floats::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: Floats<S>) {
+        value.store_array(&mut self.0);
+    }
+}
+
+impl Lanes<u32> {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Ints<S> {
+        Ints::load_array_ref(simd, bytemuck::cast_ref(&self.0))
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: Ints<S>) {
+        value.store_array(bytemuck::cast_mut(&mut self.0));
+    }
+}
+
+/// The instruction sets that the pipeline is compiled for, lowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Width {
+    /// SSE2 on x86, NEON on 64-bit Arm.
+    Baseline,
+    Avx2,
+    Avx512,
+}
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct Isa(pub(crate) Level);
+
+impl Isa {
+    /// The best instruction set of this processor that is no wider than `limit`.
+    pub fn best(limit: Width) -> Self {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        {
+            let found = Level::new();
+            let avx512 = found.as_avx512().filter(|_| cfg!(feature = "avx512") && limit >= Width::Avx512);
+            let avx2 = found.as_avx2().filter(|_| limit >= Width::Avx2);
+            let sse2 = found.as_sse2().map_or(found, Level::Sse2);
+            Self(avx512.map(Level::Avx512).or(avx2.map(Level::Avx2)).unwrap_or(sse2))
+        }
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        {
+            let _ = limit;
+            Self(Level::new())
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => "AVX-512",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => "AVX2",
+            _ if cfg!(target_arch = "aarch64") => "NEON",
+            _ => "SSE2",
+        }
+    }
+
+    /// Every instruction set that can run here, for tests that compare them.
+    #[cfg(test)]
+    pub fn all() -> [Self; 3] {
+        [Width::Baseline, Width::Avx2, Width::Avx512].map(Self::best)
+    }
+}
+
+/// `dispatch!(isa, simd => stage(simd, ..))` calls a `#[simd]` function with the token of `isa`.
+macro_rules! dispatch {
+    ($isa:expr, $simd:ident => $call:expr) => {
+        match $isa.0 {
+            #[cfg(all(feature = "avx512", any(target_arch = "x86", target_arch = "x86_64")))]
+            ::fearless_simd::Level::Avx512($simd) => $call,
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            ::fearless_simd::Level::Avx2($simd) => $call,
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            ::fearless_simd::Level::Sse2($simd) => $call,
+            #[cfg(target_arch = "aarch64")]
+            ::fearless_simd::Level::Neon($simd) => $call,
+            _ => unreachable!("the processor has neither SSE2 nor NEON"),
+        }
+    };
+}
+pub(crate) use dispatch;

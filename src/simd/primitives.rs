@@ -1,0 +1,181 @@
+//! The few instructions that `fearless_simd` lacks. Each gives the same bits on every processor.
+
+#[cfg(target_arch = "x86")]
+use std::arch::x86::*;
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+use std::mem::transmute;
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+use fearless_simd::Level;
+
+use super::*;
+
+/// On x86, returns the named instruction applied to each register of the 512-bit arguments.
+/// Elsewhere, and on SSE2 where no instruction is named, control goes on to the portable code.
+macro_rules! native {
+    ($out:ident, $array:ty, ($first:ident $(, $rest:ident)*), $avx512:expr, $avx2:expr $(, $sse2:expr)?) => {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        {
+            let simd = $first.simd;
+            let ($first, $($rest),*) = ($first.to_array(), $($rest.to_array()),*);
+            // SAFETY: the token proves that the processor has the instructions of its level, and each
+            // transmute is between 64 bytes of plain numbers.
+            #[allow(clippy::missing_transmute_annotations)]
+            unsafe {
+                match simd.level() {
+                    Level::Avx512(_) => {
+                        let result = $avx512(transmute($first) $(, transmute($rest))*);
+                        return $out::load_array(simd, transmute::<_, $array>(result));
+                    }
+                    Level::Avx2(_) => {
+                        let ($first, $($rest),*) = (split::<_, 32, 2>($first), $(split::<_, 32, 2>($rest)),*);
+                        let result = [
+                            $avx2(transmute($first[0]) $(, transmute($rest[0]))*),
+                            $avx2(transmute($first[1]) $(, transmute($rest[1]))*),
+                        ];
+                        return $out::load_array(simd, transmute::<_, $array>(result));
+                    }
+                    _ => {
+                        native!(@sse2 simd, $out, $array, ($first $(, $rest)*) $(, $sse2)?);
+                    }
+                }
+            }
+        }
+    };
+    (@sse2 $simd:ident, $out:ident, $array:ty, ($($argument:ident),*)) => {};
+    (@sse2 $simd:ident, $out:ident, $array:ty, ($($argument:ident),*), $sse2:expr) => {
+        if $simd.level().as_sse2().is_some() {
+            $(let $argument = split::<_, 16, 4>($argument);)*
+            let result = [
+                $sse2($(transmute($argument[0])),*),
+                $sse2($(transmute($argument[1])),*),
+                $sse2($(transmute($argument[2])),*),
+                $sse2($(transmute($argument[3])),*),
+            ];
+            return $out::load_array($simd, transmute::<_, $array>(result));
+        }
+    };
+}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+#[inline(always)]
+fn split<T: Pod, const BYTES: usize, const PARTS: usize>(whole: T) -> [[u8; BYTES]; PARTS] {
+    bytemuck::cast(whole)
+}
+
+/// The nearest integer, ties to even. `a` must be within the range of `i32`.
+#[inline(always)]
+pub fn round<S: Simd>(a: Floats<S>) -> Ints<S> {
+    native!(Ints, [i32; 16], (a), _mm512_cvtps_epi32, _mm256_cvtps_epi32, _mm_cvtps_epi32);
+    a.round_ties_even().to_int()
+}
+
+/// `(a * b) >> 16` with both read as unsigned.
+#[inline(always)]
+pub fn multiply_high_unsigned<S: Simd>(a: Pairs<S>, b: Pairs<S>) -> Pairs<S> {
+    native!(Pairs, [i16; 32], (a, b), _mm512_mulhi_epu16, _mm256_mulhi_epu16, _mm_mulhi_epu16);
+    let (low, high) = a.cast_unsigned().widening_mul(b.cast_unsigned());
+    (low >> 16).narrow(high >> 16).cast_signed()
+}
+
+#[inline(always)]
+fn multiply_high<S: Simd>(a: Pairs<S>, b: Pairs<S>) -> Pairs<S> {
+    native!(Pairs, [i16; 32], (a, b), _mm512_mulhi_epi16, _mm256_mulhi_epi16, _mm_mulhi_epi16);
+    let (low, high) = a.widening_mul(b);
+    (low >> 16).narrow(high >> 16)
+}
+
+/// `a * b / 32768`, rounded. The magnitude of `a` must be under 8192.
+#[inline(always)]
+pub fn multiply_q15<S: Simd>(a: Pairs<S>, b: Pairs<S>) -> Pairs<S> {
+    native!(Pairs, [i16; 32], (a, b), _mm512_mulhrs_epi16, _mm256_mulhrs_epi16);
+    (multiply_high(a << 2, b) + 1) >> 1
+}
+
+/// In each group of four lanes: two lanes of `a`, then two of `b`, each chosen by two bits of `ORDER`,
+/// lowest bits first.
+#[inline(always)]
+pub fn shuffle<const ORDER: i32, S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    native!(
+        Floats,
+        [f32; 16],
+        (a, b),
+        _mm512_shuffle_ps::<ORDER>,
+        _mm256_shuffle_ps::<ORDER>,
+        _mm_shuffle_ps::<ORDER>
+    );
+    Floats::from_fn(a.simd, |i| [a, b][i >> 1 & 1][i & !3 | ORDER as usize >> (2 * (i & 3)) & 3])
+}
+
+/// In each group of four lanes: `a0 b0 a1 b1`.
+#[inline(always)]
+pub fn interleave_low<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    native!(Floats, [f32; 16], (a, b), _mm512_unpacklo_ps, _mm256_unpacklo_ps, _mm_unpacklo_ps);
+    Floats::from_fn(a.simd, |i| [a, b][i & 1][i & !3 | i >> 1 & 1])
+}
+
+/// In each group of four lanes: `a2 b2 a3 b3`.
+#[inline(always)]
+pub fn interleave_high<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    native!(Floats, [f32; 16], (a, b), _mm512_unpackhi_ps, _mm256_unpackhi_ps, _mm_unpackhi_ps);
+    Floats::from_fn(a.simd, |i| [a, b][i & 1][i & !3 | 2 | i >> 1 & 1])
+}
+
+/// Transposes the 4 by 4 matrix that each group of four lanes makes across the four vectors.
+#[inline(always)]
+pub fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+    let (ab_low, cd_low) = (interleave_low(a, b), interleave_low(c, d));
+    let (ab_high, cd_high) = (interleave_high(a, b), interleave_high(c, d));
+    [
+        shuffle::<0b01_00_01_00, S>(ab_low, cd_low),
+        shuffle::<0b11_10_11_10, S>(ab_low, cd_low),
+        shuffle::<0b01_00_01_00, S>(ab_high, cd_high),
+        shuffle::<0b11_10_11_10, S>(ab_high, cd_high),
+    ]
+}
+
+/// Asks for the cache line of `address`.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    // SAFETY: a prefetch never faults, whatever the address.
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let _ = address;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[simd]
+    fn check<S: Simd>(simd: S) {
+        for seed in 0..2000_i32 {
+            let a = Pairs::from_fn(simd, |i| ((seed * 37 + i as i32 * 501) % 16383 - 8191) as i16);
+            let b = Pairs::from_fn(simd, |i| (seed * 7919 + i as i32 * 2047) as i16);
+            for i in 0..32 {
+                let q15 = (i32::from(a[i]) * i32::from(b[i]) + 0x4000) >> 15;
+                assert_eq!(i32::from(multiply_q15(a, b)[i]), q15);
+                let high = (u32::from(a[i] as u16) * u32::from(b[i] as u16)) >> 16;
+                assert_eq!(multiply_high_unsigned(a, b)[i], high as i16);
+            }
+        }
+        let halves = Floats::from_fn(simd, |i| i as f32 * 0.5 - 4.0);
+        assert_eq!(*round(halves), [-4, -4, -3, -2, -2, -2, -1, 0, 0, 0, 1, 2, 2, 2, 3, 4]);
+        let rows = [0, 1, 2, 3].map(|row| Floats::from_fn(simd, |i| (row * 16 + i) as f32));
+        for (row, column) in transpose(rows).iter().enumerate() {
+            assert!((0..16).all(|i| column[i] == rows[i & 3][i & !3 | row]));
+        }
+    }
+
+    #[test]
+    fn every_level_matches_the_scalar_definition() {
+        for isa in Isa::all() {
+            dispatch!(isa, simd => check(simd));
+        }
+    }
+}
