@@ -1,0 +1,126 @@
+/* A window on Windows. */
+#include <windows.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host.h"
+
+struct Host {
+    HWND window;
+    HDC dc;
+    HGLRC context;
+    int width, height;
+    HDC bitmap_dc;
+    HBITMAP bitmap;
+};
+
+static LRESULT CALLBACK on_message(HWND window, UINT message, WPARAM word, LPARAM number) {
+    if (message != WM_CLOSE && message != WM_KEYDOWN) return DefWindowProcA(window, message, word, number);
+    PostQuitMessage(0);
+    return 0;
+}
+
+static bool set_format(HDC dc, unsigned features) {
+    PIXELFORMATDESCRIPTOR wanted =
+                              {
+                                  .nSize = sizeof wanted,
+                                  .nVersion = 1,
+                                  .dwFlags = PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL | PFD_DOUBLEBUFFER,
+                                  .iPixelType = features & HOST_INDEXED ? PFD_TYPE_COLORINDEX : PFD_TYPE_RGBA,
+                                  .cColorBits = features & HOST_16_BIT ? 16 : 32,
+                                  .cAlphaBits = features & HOST_ALPHA ? 8 : 0,
+                                  .cAccumBits = features & HOST_ACCUMULATION ? 64 : 0,
+                                  .cDepthBits = 24,
+                                  .cStencilBits = features & HOST_STENCIL ? 8 : 0,
+                              },
+                          found;
+    int index = ChoosePixelFormat(dc, &wanted);
+    return index && DescribePixelFormat(dc, index, sizeof found, &found) &&
+           found.iPixelType == wanted.iPixelType && (found.cColorBits == 16) == (wanted.cColorBits == 16) &&
+           SetPixelFormat(dc, index, &found);
+}
+
+Host *host_open(int width, int height, unsigned features) {
+    WNDCLASSA class = {.style = CS_OWNDC, .lpfnWndProc = on_message, .lpszClassName = "host"};
+    RegisterClassA(&class);
+    DWORD style = WS_CAPTION | WS_SYSMENU | WS_VISIBLE;
+    RECT frame = {0, 0, width, height};
+    AdjustWindowRect(&frame, style, FALSE);
+    HWND window = CreateWindowA("host", "OpenGL", style, 0, 0, frame.right - frame.left,
+                                frame.bottom - frame.top, NULL, NULL, NULL, NULL);
+    if (!window) host_fail("cannot open a window", "is there a display?");
+    HDC dc = GetDC(window);
+    if (!set_format(dc, features)) {
+        DestroyWindow(window);
+        return NULL;
+    }
+
+    Host *host = host_allocate(sizeof *host);
+    *host =
+        (Host){.window = window, .dc = dc, .context = wglCreateContext(dc), .width = width, .height = height};
+    host_make_current(host);
+    host_load_functions();
+    BOOL(WINAPI * set_swap_interval)(int) = (BOOL(WINAPI *)(int))host_function("wglSwapIntervalEXT");
+    if (set_swap_interval) set_swap_interval(0);
+    return host;
+}
+
+void host_close(Host *host) {
+    wglMakeCurrent(NULL, NULL);
+    wglDeleteContext(host->context);
+    if (host->bitmap) {
+        DeleteDC(host->bitmap_dc);
+        DeleteObject(host->bitmap);
+    }
+    DestroyWindow(host->window);
+    free(host);
+}
+
+void host_make_current(Host *host) {
+    if (!host->context || !wglMakeCurrent(host->dc, host->context)) host_fail("WGL", "no context");
+}
+
+static bool handle_messages(void) {
+    MSG message;
+    while (PeekMessageA(&message, NULL, 0, 0, PM_REMOVE)) {
+        if (message.message == WM_QUIT) return false;
+        DispatchMessageA(&message);
+    }
+    return true;
+}
+
+bool host_swap(Host *host) {
+    SwapBuffers(host->dc);
+    return handle_messages();
+}
+
+void host_raise(Host *host) {
+    SetWindowPos(host->window, HWND_TOPMOST, 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE);
+    handle_messages();
+}
+
+void host_wait(Host *host) {
+    (void)host;
+    GdiFlush();
+}
+
+void host_bare_copy(Host *host) {
+    if (!host->bitmap) {
+        BITMAPINFO info = {.bmiHeader = {.biSize = sizeof info.bmiHeader,
+                                         .biWidth = host->width,
+                                         .biHeight = -host->height,
+                                         .biPlanes = 1,
+                                         .biBitCount = 32}};
+        void *pixels;
+        host->bitmap = CreateDIBSection(host->dc, &info, DIB_RGB_COLORS, &pixels, NULL, 0);
+        if (!host->bitmap) host_fail("GDI", "no DIB section");
+        memset(pixels, 0x80, (size_t)host->width * host->height * 4);
+        host->bitmap_dc = CreateCompatibleDC(host->dc);
+        SelectObject(host->bitmap_dc, host->bitmap);
+    }
+    BitBlt(host->dc, 0, 0, host->width, host->height, host->bitmap_dc, 0, 0, SRCCOPY);
+    handle_messages();
+}
+
+HostFunction host_function(const char *name) { return (HostFunction)wglGetProcAddress(name); }
