@@ -1,15 +1,39 @@
 //! Surfaces and pixel formats.
 
+pub mod accumulate;
+mod format;
+mod mipmap;
+mod pack;
+mod packing;
 mod plane;
+mod reader;
 mod rect;
+mod s3tc;
+mod swizzle;
 mod texels;
 pub mod tile;
+mod transfer;
+mod unpack;
 
 use std::collections::TryReserveError;
 
+pub use format::{DataType, Format, from_argb, saturate, to_argb};
+pub use mipmap::{Average, linear_to_srgb, minify, srgb_to_linear};
+pub use packing::{ClientLayout, Packing};
 pub use plane::{Band, Linear, MAX_PLANE_SIZE, Plane, Resolve, RowLayout, Store, Value};
+pub use reader::Reader;
 pub use rect::Rect;
+pub use s3tc::{BLOCK_SIDE, S3tc};
 pub use texels::{Region, Texels};
+pub use transfer::{PixelMap, Transfer, TransferModes};
+pub use unpack::Source;
+
+/// The precision of depth texels.
+pub const DEPTH_BITS: u32 = 24;
+pub const DEPTH_MAX: u32 = (1 << DEPTH_BITS) - 1;
+
+/// Pixels that the general conversions handle in one go, on the stack.
+const CHUNK: usize = 64;
 
 /// An allocation whose size the caller chose has failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,4 +43,9 @@ impl From<TryReserveError> for OutOfMemory {
     fn from(_: TryReserveError) -> Self {
         Self
     }
+}
+
+/// `length` zeros, which the system provides as they are touched.
+pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, OutOfMemory> {
+    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| OutOfMemory)
 }

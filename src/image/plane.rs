@@ -283,7 +283,7 @@ impl Plane<u32> {
 }
 
 /// Cuts a row that starts at `left` at the tiles' edges; gives each part with its x in the tile.
-fn by_tile<T>(left: i32, row: &mut [T]) -> impl Iterator<Item = (usize, &mut [T])> {
+pub(super) fn by_tile<T>(left: i32, row: &mut [T]) -> impl Iterator<Item = (usize, &mut [T])> {
     let x = left as usize % TILE;
     let (first, rest) = row.split_at_mut(row.len().min(TILE - x));
     std::iter::once((x, first)).chain(rest.chunks_mut(TILE).map(|part| (0, part)))

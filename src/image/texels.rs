@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::OutOfMemory;
+use super::{OutOfMemory, zeroed};
 
 const PAGE_BITS: u32 = 11;
 const PAGE: usize = 1 << PAGE_BITS;
@@ -32,10 +32,6 @@ pub struct Texels {
     base: Arc<Vec<u32>>,
     /// The pages that were written while a snapshot held `base`.
     patches: Option<Arc<Vec<Option<Arc<Page>>>>>,
-}
-
-fn zeroed(length: usize) -> Result<Vec<u32>, OutOfMemory> {
-    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| OutOfMemory)
 }
 
 impl Texels {

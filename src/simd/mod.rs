@@ -7,6 +7,7 @@ mod math;
 mod primitives;
 
 use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
 pub use fearless_simd::prelude::*;
@@ -17,6 +18,8 @@ pub use primitives::{
     interleave_high, interleave_low, multiply_high_unsigned, multiply_q15, prefetch, round, shuffle,
     transpose,
 };
+
+use crate::settings::{self, SimdLimit};
 
 /// Lanes in a vector: a stamp of 4 by 4 pixels, or a block of vertices.
 pub const LANES: usize = 16;
@@ -113,6 +116,18 @@ impl Isa {
         }
     }
 
+    /// The best instruction set that the settings allow.
+    pub fn chosen() -> Self {
+        static CHOSEN: OnceLock<Isa> = OnceLock::new();
+        *CHOSEN.get_or_init(|| {
+            Self::best(match settings::get().simd {
+                Some(SimdLimit::Sse2) => Width::Baseline,
+                Some(SimdLimit::Avx2) => Width::Avx2,
+                Some(SimdLimit::Avx512) | None => Width::Avx512,
+            })
+        })
+    }
+
     pub fn name(self) -> &'static str {
         match self.0 {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -148,3 +163,9 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
+
+/// Runs plain loops compiled for the chosen instruction set. `work` must be `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    dispatch!(Isa::chosen(), simd => simd.vectorize(work))
+}

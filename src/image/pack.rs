@@ -1,0 +1,108 @@
+//! Writes rows of colours, indices or depths as client pixels.
+
+use super::format::{round_wrapping, saturate};
+use super::{CHUNK, ClientLayout, DEPTH_MAX, DataType, Transfer, from_argb, swizzle};
+use crate::simd::vectorized;
+
+/// Each writer takes `row`, the bytes that [`ClientLayout::row`] names, and a value for each of its pixels.
+impl ClientLayout {
+    /// Writes `0xAARRGGBB` colours.
+    pub fn pack_colors(&self, transfer: &Transfer, colors: &[u32], row: &mut [u8]) {
+        if !(transfer.keeps_colors() && swizzle::pack(self, colors, row)) {
+            self.pack_general_colors(transfer, colors, row);
+        }
+    }
+
+    pub(super) fn pack_general_colors(&self, transfer: &Transfer, colors: &[u32], row: &mut [u8]) {
+        self.pack_components(colors, row, |colors, wide| {
+            wide.iter_mut().zip(colors).for_each(|(wide, color)| *wide = from_argb(*color));
+            transfer.colors(wide);
+        });
+    }
+
+    /// Writes the colours that the pixel maps give to indices.
+    pub fn pack_index_colors(&self, transfer: &Transfer, indices: &[u32], row: &mut [u8]) {
+        self.pack_components(indices, row, |indices, wide| {
+            wide.iter_mut().zip(indices).for_each(|(wide, index)| *wide = transfer.index_color(*index));
+        });
+    }
+
+    /// Conversion to luminance and the final conversion (section 4.3.2).
+    fn pack_components(&self, pixels: &[u32], row: &mut [u8], widen: impl Fn(&[u32], &mut [[f32; 4]])) {
+        let channels = self.format.channels();
+        let mut colors = [[0.0; 4]; CHUNK];
+        for (pixels, bytes) in pixels.chunks(CHUNK).zip(row.chunks_mut(CHUNK * self.pixel_bytes())) {
+            let colors = &mut colors[..pixels.len()];
+            widen(pixels, colors);
+            if self.format.is_luminance() {
+                colors.iter_mut().for_each(|color| color[0] += color[1] + color[2]);
+            }
+            if self.data_type.fields().is_empty() {
+                let mut elements = [0.0; 4 * CHUNK];
+                for (first, &channel) in channels.iter().enumerate() {
+                    for (pixel, color) in elements.chunks_exact_mut(channels.len()).zip(&*colors) {
+                        pixel[first] = color[channel];
+                    }
+                }
+                let (scale, offset) = self.data_type.normalization();
+                self.data_type
+                    .write(&elements, bytes, |element| f64::from(saturate(element)) * scale + offset);
+            } else {
+                let mut words = [0u32; CHUNK];
+                for (&(shift, bits), &channel) in self.data_type.fields().iter().zip(channels) {
+                    let largest = f64::from((1u32 << bits) - 1);
+                    for (word, color) in words.iter_mut().zip(&*colors) {
+                        *word |= round_wrapping(f64::from(saturate(color[channel])) * largest) << shift;
+                    }
+                }
+                self.data_type.write(&words, bytes, f64::from);
+            }
+        }
+        self.swap(row);
+    }
+
+    /// Writes colour or stencil indices, masked to the type. A bitmap keeps the bits around the row.
+    pub fn pack_indices(&self, indices: &[u32], row: &mut [u8]) {
+        match self.data_type {
+            DataType::Bitmap => {
+                for (x, index) in indices.iter().enumerate() {
+                    let (byte, mask) = self.bit(x);
+                    row[byte] = if index & 1 == 0 { row[byte] & !mask } else { row[byte] | mask };
+                }
+            }
+            DataType::U8 => row.iter_mut().zip(indices).for_each(|(byte, index)| *byte = *index as u8),
+            DataType::F32 => DataType::F32.write(indices, row, |index| f64::from(index as i32)),
+            integer => integer.write(indices, row, |index| f64::from(index & integer.index_mask())),
+        }
+        self.swap(row);
+    }
+
+    /// Writes depths that run from 0 to `largest`.
+    pub fn pack_depths(&self, transfer: &Transfer, largest: u32, depths: &[u32], row: &mut [u8]) {
+        let step = f64::from(largest).recip();
+        let (scale, offset) = self.data_type.normalization();
+        let stored = |depth: u32| transfer.depth(f64::from(depth as i32) * step) * scale + offset;
+        vectorized(
+            #[inline(always)]
+            || self.data_type.write(depths, row, stored),
+        );
+        self.swap(row);
+    }
+
+    /// Writes depths that run from 0 to `largest`, each with its stencil index.
+    pub fn pack_depth_stencil(
+        &self,
+        transfer: &Transfer,
+        largest: u32,
+        depths: &[u32],
+        stencils: &[u32],
+        row: &mut [u8],
+    ) {
+        let step = f64::from(largest).recip();
+        for ((unit, depth), stencil) in row.as_chunks_mut().0.iter_mut().zip(depths).zip(stencils) {
+            let depth = round_wrapping(transfer.depth(f64::from(*depth) * step) * f64::from(DEPTH_MAX));
+            *unit = (depth << 8 | stencil & 0xff).to_ne_bytes();
+        }
+        self.swap(row);
+    }
+}

@@ -1,0 +1,48 @@
+//! Reads a plane row by row into memory that the caller names.
+
+use parking_lot::MutexGuard;
+
+use super::plane::by_tile;
+use super::tile::{TILE, Tile};
+use super::{OutOfMemory, Plane, Value};
+
+/// Keeps the tiles of the last row locked, so that the next rows cost no locks.
+pub struct Reader<'a, T: Value> {
+    plane: &'a Plane<T>,
+    tiles: Vec<MutexGuard<'a, Tile<T>>>,
+    /// The row of tiles that is locked, and its first and last column.
+    locked: Option<[usize; 3]>,
+}
+
+impl<'a, T: Value> Reader<'a, T> {
+    /// The queue must have finished, and nothing else may use the plane while the reader lives.
+    pub fn new(plane: &'a Plane<T>) -> Result<Self, OutOfMemory> {
+        plane.load()?;
+        Ok(Self { plane, tiles: Vec::new(), locked: None })
+    }
+
+    /// Reads the pixels of row `y` from `x` on, which must lie inside the plane.
+    #[inline]
+    pub fn read(&mut self, x: usize, y: usize, row: &mut [T]) {
+        let wanted @ [band, first, end] = [y / TILE, x / TILE, (x + row.len()).div_ceil(TILE)];
+        if self.locked.replace(wanted) != Some(wanted) {
+            self.tiles.clear();
+            self.tiles.extend((first..end).map(|column| self.plane.tile(column, band)));
+        }
+        for (tile, (x, part)) in self.tiles.iter().zip(by_tile(x as i32, row)) {
+            tile.read_row(x, y % TILE, part);
+        }
+    }
+}
+
+impl Reader<'_, u8> {
+    /// [`Self::read`] into 32-bit values.
+    pub fn read_wide(&mut self, x: usize, y: usize, row: &mut [u32]) {
+        let count = row.len();
+        self.read(x, y, &mut bytemuck::cast_slice_mut(row)[..count]);
+        // From the end, so that no byte is overwritten before it is widened.
+        for at in (0..count).rev() {
+            row[at] = row[at / 4].to_ne_bytes()[at % 4].into();
+        }
+    }
+}

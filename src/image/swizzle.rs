@@ -1,0 +1,200 @@
+//! Vectorised conversions between `0xAARRGGBB` and the common client formats. Each gives the bits that the
+//! general path in `unpack` and `pack` gives.
+
+use super::format::{fill_units, map_units};
+use super::{ClientLayout, DataType, Format, from_argb, to_argb};
+use crate::simd::vectorized;
+
+const OPAQUE: u32 = 0xff00_0000;
+const GREY: u32 = 0x0001_0101;
+
+#[inline(always)]
+pub(super) fn swap_red_blue(color: u32) -> u32 {
+    color & 0xff00_ff00 | (color & 0x00ff_00ff).rotate_left(16)
+}
+
+/// Rounds a value of `from` bits to one of `to` bits.
+#[inline(always)]
+fn rescale(value: u32, from: u32, to: u32) -> u32 {
+    let (from, to) = ((1u16 << from) - 1, (1u16 << to) - 1);
+    u32::from(((value as u16 & from) * to + from / 2) / from)
+}
+
+/// Widens the fields of a 16-bit pixel to bytes, the first field lowest. A missing fourth is all ones.
+#[inline(always)]
+fn widen(data_type: DataType, unit: [u8; 2]) -> u32 {
+    let word = u32::from(u16::from_ne_bytes(unit));
+    let byte =
+        |at: usize| data_type.fields().get(at).map_or(0xff, |&(shift, bits)| rescale(word >> shift, bits, 8));
+    byte(0) | byte(1) << 8 | byte(2) << 16 | byte(3) << 24
+}
+
+/// The inverse of [`widen`].
+#[inline(always)]
+fn narrow(data_type: DataType, bytes: u32) -> [u8; 2] {
+    let field = |at: usize| {
+        data_type.fields().get(at).map_or(0, |&(shift, bits)| rescale(bytes >> (8 * at), 8, bits) << shift)
+    };
+    ((field(0) | field(1) | field(2) | field(3)) as u16).to_ne_bytes()
+}
+
+#[inline(always)]
+fn luminance(color: u32) -> u8 {
+    ((color >> 16 & 0xff) + (color >> 8 & 0xff) + (color & 0xff)).min(0xff) as u8
+}
+
+/// Returns false, having done nothing, for a format that has no fast path.
+pub(super) fn unpack(layout: &ClientLayout, row: &[u8], out: &mut [u32]) -> bool {
+    use {DataType::*, Format::*};
+    if layout.swap_bytes {
+        return false;
+    }
+    vectorized(
+        #[inline(always)]
+        || {
+            match (layout.format, layout.data_type) {
+                (Bgra, U8 | Packed8888Rev) => map_units(row, out, u32::from_le_bytes),
+                (Rgba, U8 | Packed8888Rev) | (Abgr, Packed8888) => {
+                    map_units(row, out, |b| swap_red_blue(u32::from_le_bytes(b)));
+                }
+                (Abgr, U8 | Packed8888Rev) | (Rgba, Packed8888) => {
+                    map_units(row, out, |b| u32::from_le_bytes(b).rotate_right(8));
+                }
+                (Bgra, Packed8888) => map_units(row, out, u32::from_be_bytes),
+                (Rgb, U8) => map_units(row, out, |[r, g, b]| u32::from_le_bytes([b, g, r, 0xff])),
+                (Bgr, U8) => map_units(row, out, |[b, g, r]| u32::from_le_bytes([b, g, r, 0xff])),
+                (Luminance, U8) => map_units(row, out, |[l]| (u32::from(l) * GREY) | OPAQUE),
+                (LuminanceAlpha, U8) => {
+                    map_units(row, out, |[l, a]| (u32::from(l) * GREY) | u32::from(a) << 24)
+                }
+                (Alpha, U8) => map_units(row, out, |[a]| u32::from(a) << 24),
+                (Red, U8) => map_units(row, out, |[r]| u32::from(r) << 16 | OPAQUE),
+                (Rgb, Packed565) => map_units(row, out, |b| swap_red_blue(widen(Packed565, b))),
+                (Rgba, Packed4444) => map_units(row, out, |b| swap_red_blue(widen(Packed4444, b))),
+                (Rgba, Packed5551) => map_units(row, out, |b| swap_red_blue(widen(Packed5551, b))),
+                (Bgra, Packed4444Rev) => map_units(row, out, |b| widen(Packed4444Rev, b)),
+                (Bgra, Packed1555Rev) => map_units(row, out, |b| widen(Packed1555Rev, b)),
+                (Rgba, F32) => map_units(row, out, |b: [u8; 16]| to_argb(bytemuck::cast(b))),
+                (Rgb, F32) => map_units(row, out, |b: [u8; 12]| {
+                    let [r, g, b] = bytemuck::cast(b);
+                    to_argb([r, g, b, 1.0])
+                }),
+                _ => return false,
+            }
+            true
+        },
+    )
+}
+
+/// Returns false, having done nothing, for a format that has no fast path.
+pub(super) fn pack(layout: &ClientLayout, colors: &[u32], row: &mut [u8]) -> bool {
+    use {DataType::*, Format::*};
+    if layout.swap_bytes {
+        return false;
+    }
+    vectorized(
+        #[inline(always)]
+        || {
+            match (layout.format, layout.data_type) {
+                (Bgra, U8 | Packed8888Rev) => fill_units(colors, row, u32::to_le_bytes),
+                (Rgba, U8 | Packed8888Rev) | (Abgr, Packed8888) => {
+                    fill_units(colors, row, |c| swap_red_blue(c).to_le_bytes());
+                }
+                (Abgr, U8 | Packed8888Rev) | (Rgba, Packed8888) => {
+                    fill_units(colors, row, |c| c.rotate_left(8).to_le_bytes());
+                }
+                (Rgb, U8) => fill_units(colors, row, |c| [(c >> 16) as u8, (c >> 8) as u8, c as u8]),
+                (Bgr, U8) => fill_units(colors, row, |c| [c as u8, (c >> 8) as u8, (c >> 16) as u8]),
+                (Luminance, U8) => fill_units(colors, row, |c| [luminance(c)]),
+                (Alpha, U8) => fill_units(colors, row, |c| [(c >> 24) as u8]),
+                (Red, U8) => fill_units(colors, row, |c| [(c >> 16) as u8]),
+                (Rgb, Packed565) => fill_units(colors, row, |c| narrow(Packed565, swap_red_blue(c))),
+                (Rgba, F32) => fill_units(colors, row, |c| bytemuck::cast::<_, [u8; 16]>(from_argb(c))),
+                (Rgb, F32) => fill_units(colors, row, |c| {
+                    let [r, g, b, _] = from_argb(c);
+                    bytemuck::cast::<_, [u8; 12]>([r, g, b])
+                }),
+                _ => return false,
+            }
+            true
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::image::{Packing, Source, Transfer};
+    use {DataType::*, Format::*};
+
+    const WIDTH: usize = 3001;
+
+    fn layouts() -> impl Iterator<Item = ClientLayout> {
+        let types = [
+            U8,
+            U16,
+            F32,
+            Packed332,
+            Packed565,
+            Packed4444,
+            Packed4444Rev,
+            Packed5551,
+            Packed1555Rev,
+            Packed8888,
+            Packed8888Rev,
+            Packed2101010Rev,
+        ];
+        [Red, Alpha, Rgb, Bgr, Rgba, Bgra, Abgr, Luminance, LuminanceAlpha].into_iter().flat_map(
+            move |format| {
+                let suited = types.into_iter().filter(move |data_type| data_type.suits(format));
+                suited.map(move |data_type| {
+                    ClientLayout::new(format, data_type, [WIDTH, 1, 1], &Packing::TIGHT).unwrap()
+                })
+            },
+        )
+    }
+
+    fn noise(count: usize) -> Vec<u32> {
+        (0..count as u32)
+            .map(|i| i.wrapping_mul(0x9e37_79b9).rotate_left(13).wrapping_mul(0x85eb_ca6b))
+            .collect()
+    }
+
+    #[test]
+    fn fast_unpacking_gives_the_bits_of_the_general_path() {
+        let words = noise(4 * WIDTH);
+        for layout in layouts() {
+            let source = Source { layout, bytes: &bytemuck::cast_slice(&words)[..layout.len()] };
+            let (mut fast, mut general) = (vec![0; WIDTH], vec![0; WIDTH]);
+            source.colors(Transfer::identity(), 0, 0, &mut fast);
+            source.general_colors(Transfer::identity(), source.bytes, &mut general);
+            assert!(fast == general, "{layout:?}");
+        }
+    }
+
+    #[test]
+    fn fast_packing_gives_the_bits_of_the_general_path() {
+        let colors = noise(WIDTH);
+        for layout in layouts() {
+            let (mut fast, mut general) = (vec![0; layout.len()], vec![0; layout.len()]);
+            layout.pack_colors(Transfer::identity(), &colors, &mut fast);
+            layout.pack_general_colors(Transfer::identity(), &colors, &mut general);
+            assert!(fast == general, "{layout:?}");
+        }
+    }
+
+    #[test]
+    fn what_is_packed_unpacks_to_itself() {
+        let colors = noise(WIDTH);
+        for data_type in [U8, U16, I16, U32, I32, F32, Packed8888] {
+            for swap_bytes in [false, true] {
+                let packing = Packing { swap_bytes, ..Packing::TIGHT };
+                let layout = ClientLayout::new(Abgr, data_type, [WIDTH, 1, 1], &packing).unwrap();
+                let (mut bytes, mut back) = (vec![0; layout.len()], vec![0; WIDTH]);
+                layout.pack_colors(Transfer::identity(), &colors, &mut bytes);
+                Source { layout, bytes: &bytes }.colors(Transfer::identity(), 0, 0, &mut back);
+                assert!(back == colors, "{layout:?}");
+            }
+        }
+    }
+}

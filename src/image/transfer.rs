@@ -1,0 +1,203 @@
+//! The pixel transfer operations: scale and bias, index arithmetic and the pixel maps (section 3.6.5).
+
+use super::format::{round_wrapping, saturate};
+use super::{from_argb, to_argb};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PixelMap {
+    IndexToIndex,
+    StencilToStencil,
+    IndexToRed,
+    IndexToGreen,
+    IndexToBlue,
+    IndexToAlpha,
+    RedToRed,
+    GreenToGreen,
+    BlueToBlue,
+    AlphaToAlpha,
+}
+
+impl PixelMap {
+    /// Such a map is addressed by masking, so its size is a power of two.
+    pub fn takes_index(self) -> bool {
+        (self as usize) < Self::RedToRed as usize
+    }
+
+    pub fn gives_index(self) -> bool {
+        matches!(self, Self::IndexToIndex | Self::StencilToStencil)
+    }
+}
+
+/// What `glPixelTransfer` sets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TransferModes {
+    pub scale: [f32; 4],
+    pub bias: [f32; 4],
+    pub depth_scale: f32,
+    pub depth_bias: f32,
+    pub index_shift: i32,
+    pub index_offset: i32,
+    pub map_color: bool,
+    pub map_stencil: bool,
+}
+
+impl TransferModes {
+    const IDENTITY: Self = Self {
+        scale: [1.0; 4],
+        bias: [0.0; 4],
+        depth_scale: 1.0,
+        depth_bias: 0.0,
+        index_shift: 0,
+        index_offset: 0,
+        map_color: false,
+        map_stencil: false,
+    };
+}
+
+impl Default for TransferModes {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+/// The modes and the maps.
+#[derive(Clone, Debug, Default)]
+pub struct Transfer {
+    pub modes: TransferModes,
+    /// An empty map stands for the initial one.
+    maps: [Vec<f32>; 10],
+}
+
+/// Indices carry this many fraction bits until they have been shifted.
+const FRACTION_BITS: u32 = 16;
+
+impl Transfer {
+    /// Changes nothing: for the commands that ignore the transfer state.
+    pub fn identity() -> &'static Self {
+        static IDENTITY: Transfer =
+            Transfer { modes: TransferModes::IDENTITY, maps: [const { Vec::new() }; 10] };
+        &IDENTITY
+    }
+
+    pub fn map(&self, map: PixelMap) -> &[f32] {
+        self.map_at(map as usize)
+    }
+
+    fn map_at(&self, index: usize) -> &[f32] {
+        if self.maps[index].is_empty() { &[0.0] } else { &self.maps[index] }
+    }
+
+    pub fn set_map(&mut self, map: PixelMap, mut values: Vec<f32>) {
+        if !map.gives_index() {
+            values.iter_mut().for_each(|value| *value = saturate(*value));
+        }
+        self.maps[map as usize] = values;
+    }
+
+    #[inline]
+    pub fn keeps_colors(&self) -> bool {
+        self.modes.scale == [1.0; 4] && self.modes.bias == [0.0; 4] && !self.modes.map_color
+    }
+
+    fn keeps_depths(&self) -> bool {
+        self.modes.depth_scale == 1.0 && self.modes.depth_bias == 0.0
+    }
+
+    fn keeps_index_values(&self) -> bool {
+        self.modes.index_shift == 0 && self.modes.index_offset == 0
+    }
+
+    /// Scale, bias and the component maps. The result is not clamped.
+    #[inline]
+    pub fn colors(&self, colors: &mut [[f32; 4]]) {
+        if self.keeps_colors() {
+            return;
+        }
+        let TransferModes { scale, bias, .. } = self.modes;
+        for color in colors.iter_mut() {
+            *color = std::array::from_fn(|c| color[c] * scale[c] + bias[c]);
+        }
+        if self.modes.map_color {
+            for c in 0..4 {
+                let map = self.map_at(PixelMap::RedToRed as usize + c);
+                let last = (map.len() - 1) as f64;
+                for color in colors.iter_mut() {
+                    color[c] = map[round_wrapping(f64::from(saturate(color[c])) * last) as usize];
+                }
+            }
+        }
+    }
+
+    /// [`Self::colors`] on colours that come from and go to eight bits.
+    pub fn argb(&self, colors: &mut [u32]) {
+        if self.keeps_colors() {
+            return;
+        }
+        let mut wide = [[0.0; 4]; super::CHUNK];
+        for chunk in colors.chunks_mut(wide.len()) {
+            wide.iter_mut().zip(&*chunk).for_each(|(wide, color)| *wide = from_argb(*color));
+            self.colors(&mut wide[..chunk.len()]);
+            chunk.iter_mut().zip(&wide).for_each(|(color, wide)| *color = to_argb(*wide));
+        }
+    }
+
+    /// Scale, bias and the clamp to [0, 1].
+    #[inline(always)]
+    pub fn depth(&self, depth: f64) -> f64 {
+        saturate(depth * f64::from(self.modes.depth_scale) + f64::from(self.modes.depth_bias))
+    }
+
+    /// [`Self::depth`] on depths that come as integers up to `from` and go as integers up to `to`.
+    pub fn depths(&self, from: u32, to: u32, depths: &mut [u32]) {
+        if from != to || !self.keeps_depths() {
+            let step = f64::from(from).recip();
+            for depth in depths {
+                *depth = round_wrapping(self.depth(f64::from(*depth as i32) * step) * f64::from(to));
+            }
+        }
+    }
+
+    /// Shift and offset; the low 32 bits of the result's integer part.
+    #[inline]
+    pub fn index(&self, index: f64) -> u32 {
+        let fixed = (index * f64::from(1 << FRACTION_BITS)) as i64;
+        let distance = self.modes.index_shift.unsigned_abs();
+        let shifted = if self.modes.index_shift >= 0 {
+            fixed.unbounded_shl(distance)
+        } else {
+            fixed.unbounded_shr(distance)
+        };
+        ((shifted >> FRACTION_BITS) as u32).wrapping_add_signed(self.modes.index_offset)
+    }
+
+    /// Shift and offset on indices that come from a buffer.
+    pub fn shift_indices(&self, indices: &mut [u32]) {
+        if !self.keeps_index_values() {
+            indices.iter_mut().for_each(|index| *index = self.index(f64::from(*index)));
+        }
+    }
+
+    /// The look-up from index to index, where it is enabled. `map` is one of the two that give indices.
+    pub fn map_indices(&self, map: PixelMap, indices: &mut [u32]) {
+        if if map == PixelMap::StencilToStencil { self.modes.map_stencil } else { self.modes.map_color } {
+            let map = self.map(map);
+            for index in indices {
+                *index = round_wrapping(map[*index as usize & (map.len() - 1)].into());
+            }
+        }
+    }
+
+    /// The look-up from index to colour.
+    #[inline]
+    pub fn index_color(&self, index: u32) -> [f32; 4] {
+        std::array::from_fn(|c| {
+            let map = self.map_at(PixelMap::IndexToRed as usize + c);
+            map[index as usize & (map.len() - 1)]
+        })
+    }
+
+    /// Replaces indices by their colours.
+    pub fn indices_to_argb(&self, pixels: &mut [u32]) {
+        pixels.iter_mut().for_each(|pixel| *pixel = to_argb(self.index_color(*pixel)));
+    }
+}
