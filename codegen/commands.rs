@@ -1,0 +1,158 @@
+//! Writes the display-list command, its executor, and for each handler the function that checks its arguments.
+
+use super::arguments::{Argument, Role};
+use super::comma_separated;
+use super::table::{Entry, Table};
+use std::fmt::Write;
+
+/// A command's payload is boxed above this many bytes, so that lists of vertices stay dense.
+const INLINE_BYTES: usize = 28;
+
+pub fn commands(table: &Table) -> String {
+    let (mut variants, mut arms, mut checkers) = (String::new(), String::new(), String::new());
+    for entry in table.handlers().filter(|entry| !entry.is_edge()) {
+        checkers += &checker(entry);
+        if !entry.listed {
+            continue;
+        }
+        let types = comma_separated(&entry.arguments, stored_type);
+        let _ = writeln!(variants, "    {},", payload(entry, &types, "Box<(", ",)>"));
+        let names = comma_separated(0..entry.arguments.len(), |n| format!("a{n}"));
+        let (pattern, unpack) = match is_boxed(entry) {
+            true => (format!("{}(boxed)", variant(entry)), format!("let ({names},) = &**boxed; ")),
+            false => (payload(entry, &names, "", ""), String::new()),
+        };
+        let values = comma_separated(entry.arguments.iter().enumerate(), |(n, argument)| match argument.role {
+            Role::Input => format!("a{n}"),
+            _ => format!("*a{n}"),
+        });
+        let (checker, name) = (entry.checker(), entry.name());
+        let _ = writeln!(arms, "            Command::{pattern} => {{ {unpack}{checker}(gl, &{name:?}, {values}); }}");
+    }
+    format!(
+        "/// A call as a display list keeps it: pointers followed, enums not yet checked.
+#[derive(Clone)]
+pub enum Command {{\n{variants}    Owned(Owned),\n}}
+
+impl Command {{
+    /// Executes the call, and records any error that it raises.
+    pub fn run(&self, gl: &mut Context) {{
+        match self {{\n{arms}            Command::Owned(owned) => owned.run(gl),\n        }}
+    }}
+}}\n\n{checkers}"
+    )
+}
+
+/// An expression that makes the entry's list command from the arguments `a0`, `a1` and so on.
+pub fn constructor(entry: &Entry) -> String {
+    let values = comma_separated(entry.arguments.iter().enumerate(), |(n, argument)| match argument.role {
+        Role::Input => format!("copied(a{n})?"),
+        _ => format!("a{n}"),
+    });
+    format!("Command::{}", payload(entry, &values, "Box::new((", ",))"))
+}
+
+/// The parameters of a function that takes the converted arguments.
+pub fn signature(entry: &Entry) -> String {
+    let passed = passed(entry).map(|(n, argument)| match argument.role {
+        Role::Input => format!(", a{n}: &[{}]", argument.kind),
+        Role::Output => format!(", a{n}: &mut [{}]", argument.kind),
+        _ => format!(", a{n}: {}", argument.kind),
+    });
+    format!("gl: &mut Context, name: Name{}", passed.collect::<String>())
+}
+
+/// The arguments that go from the export to the checker, with their numbers.
+pub fn passed(entry: &Entry) -> impl Iterator<Item = (usize, &Argument)> {
+    entry.arguments.iter().enumerate().filter(|(_, argument)| argument.role != Role::Answer)
+}
+
+/// What the handler gives when it succeeds.
+fn result_type(entry: &Entry) -> String {
+    let returns = &entry.prototype.returns;
+    match returns.base.as_str() {
+        _ if entry.answers_through_pointer() => "Value".into(),
+        _ if returns.is_void() => "()".into(),
+        "GLboolean" => "bool".into(),
+        _ => returns.rust(),
+    }
+}
+
+/// A function that makes the checks that the table implies, calls the handler and records its error.
+pub fn checker(entry: &Entry) -> String {
+    let mut checks = String::new();
+    if !entry.in_begin {
+        checks += "gl.outside_begin()?; ";
+    }
+    let (mut values, mut shown) = (Vec::new(), Vec::new());
+    for (n, Argument { name, role, parameter, .. }) in passed(entry) {
+        match role {
+            Role::Enum => checks += &format!("let a{n} = enumerant(a{n}, {name:?})?; "),
+            Role::Size | Role::Count => {
+                checks += &format!("if a{n} < 0 {{ return Err(Error::InvalidValue(\"{name} must not be negative\")); }} ");
+            }
+            _ => {}
+        }
+        match role {
+            Role::Count => {}
+            Role::Size | Role::Number | Role::Bits | Role::Pointer => values.push(format!("a{n} as _")),
+            _ => values.push(format!("a{n}")),
+        }
+        match role {
+            _ if *parameter == usize::MAX => {}
+            Role::Enum => shown.push((parameter, format!("&enum_name(a{n})"))),
+            Role::Bits => shown.push((parameter, format!("&Bits(a{n})"))),
+            Role::Number if name.contains("mask") => shown.push((parameter, format!("&Bits(a{n} as u32)"))),
+            Role::Input | Role::Output | Role::Pointer => shown.push((parameter, "&Elided".into())),
+            // The braces copy the value, which keeps it in a register on the path that succeeds.
+            _ => shown.push((parameter, format!("&{{ a{n} }}"))),
+        }
+    }
+    shown.sort();
+    let (values, shown) = (values.join(", "), comma_separated(shown, |(_, text)| text));
+    let (visibility, call) = match entry.is_edge() {
+        true => ("unsafe", format!("unsafe {{ super::{}(gl, {values}) }}", entry.handler)),
+        false => ("pub", format!("gl.{}({values})", entry.handler)),
+    };
+    let inline = if entry.only_copies { "#[inline(always)]" } else { "#[inline(never)]" };
+    let (checker, signature, result) = (entry.checker(), signature(entry), result_type(entry));
+    format!(
+        "{inline}\n{visibility} fn {checker}({signature}) -> Option<{result}> {{
+    let outcome: Result<{result}> = (|| {{ {checks}Outcome::into_result({call}) }})();
+    match outcome {{ Ok(value) => Some(value), Err(error) => {{ gl.reject(name, &[{shown}], &error); None }} }}
+}}\n"
+    )
+}
+
+fn variant(entry: &Entry) -> String {
+    entry.handler.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+}
+
+fn payload(entry: &Entry, fields: &str, open_box: &str, close_box: &str) -> String {
+    match is_boxed(entry) {
+        _ if fields.is_empty() => variant(entry),
+        true => format!("{}({open_box}{fields}{close_box})", variant(entry)),
+        false => format!("{}({fields})", variant(entry)),
+    }
+}
+
+fn stored_type(argument: &Argument) -> String {
+    match argument.role {
+        Role::Input => format!("Box<[{}]>", argument.kind),
+        _ => argument.kind.clone(),
+    }
+}
+
+fn is_boxed(entry: &Entry) -> bool {
+    entry.arguments.iter().map(|argument| size_in_bytes(&stored_type(argument))).sum::<usize>() > INLINE_BYTES
+}
+
+fn size_in_bytes(kind: &str) -> usize {
+    match kind.strip_prefix('[').and_then(|rest| rest.trim_end_matches(']').split_once("; ")) {
+        Some((element, length)) => size_in_bytes(element) * length.parse::<usize>().unwrap_or(1),
+        None if kind.starts_with("Box") => 16,
+        None if kind == "Params" => 20,
+        None if matches!(kind, "f64" | "isize") => 8,
+        None => 4,
+    }
+}

@@ -1,0 +1,85 @@
+//! Writes the exported C functions and the table that `GetProcAddress` searches.
+
+use super::arguments::Role;
+use super::comma_separated;
+use super::commands::{checker, constructor, passed, signature};
+use super::table::{Entry, Table};
+use std::fmt::Write;
+
+pub fn exports(table: &Table) -> String {
+    let mut text = String::new();
+    for entry in table.handlers() {
+        if entry.is_edge() {
+            text += &checker(entry);
+        } else if entry.listed {
+            text += &submitter(entry);
+        }
+    }
+    let mut addresses = String::new();
+    let names = table.names();
+    for (name, entry) in &names {
+        let body = if *name == entry.name() { body(entry) } else { forward(entry) };
+        text += &function(name, entry, &body);
+        let _ = writeln!(addresses, "    Export({name:?}, {} as *const c_void),", entry.name());
+    }
+    let _ = writeln!(text, "pub(super) static EXPORTS: [Export; {}] = [\n{addresses}];", names.len());
+    text
+}
+
+fn function(name: &str, entry: &Entry, body: &str) -> String {
+    let prototype = &entry.prototype;
+    let parameters = prototype.parameters.iter().enumerate();
+    let parameters = comma_separated(parameters, |(n, parameter)| format!("p{n}: {}", parameter.kind.rust()));
+    let returns = if prototype.returns.is_void() { String::new() } else { format!(" -> {}", prototype.returns.rust()) };
+    format!(
+        "#[unsafe(no_mangle)]\n#[inline(never)]
+pub unsafe extern \"system\" fn {name}({parameters}){returns} {{\n    unsafe {{ {body} }}\n}}\n"
+    )
+}
+
+fn forward(entry: &Entry) -> String {
+    format!("{}({})", entry.name(), comma_separated(0..entry.prototype.parameters.len(), |n| format!("p{n}")))
+}
+
+/// A function that compiles a call, executes it, or does both.
+fn submitter(entry: &Entry) -> String {
+    let (checker, signature, command) = (entry.checker(), signature(entry), constructor(entry));
+    let inline = if entry.only_copies { "#[inline(always)]" } else { "#[inline(never)]" };
+    let values = comma_separated(passed(entry), |(n, _)| format!("a{n}"));
+    let execute = format!("command::{checker}(gl, name, {values});");
+    format!(
+        "#[cold]\n#[inline(never)]\nfn compile_{checker}({signature}) {{
+    gl.compile(name, (|| Ok({command}))());
+    if gl.executing() {{ {execute} }}
+}}
+{inline}\nfn submit_{checker}({signature}) {{
+    if gl.compiling() {{ compile_{checker}(gl, name, {values}) }} else {{ {execute} }}
+}}\n"
+    )
+}
+
+fn body(entry: &Entry) -> String {
+    let values = comma_separated(passed(entry), |(_, argument)| match argument.role {
+        Role::Input => format!("&{}", argument.source),
+        Role::Output => format!("&mut {}", argument.source),
+        _ => argument.source.clone(),
+    });
+    let prefix = match entry.is_edge() {
+        true => "",
+        false if entry.listed => "submit_",
+        false => "command::",
+    };
+    let call = format!("{prefix}{}(gl, &{:?}, {values})", entry.checker(), entry.name());
+    let returns = &entry.prototype.returns;
+    if let Some(answer) = entry.arguments.iter().find(|argument| argument.role == Role::Answer) {
+        format!("enter(&mut |gl| answer({call}, {}))", answer.source)
+    } else if !returns.is_void() {
+        let failure = entry.failure.as_deref().unwrap_or("0");
+        let kind = returns.rust();
+        format!("let mut result = None; enter(&mut |gl| result = {call}); result.map_or({failure} as {kind}, |r| r as {kind})")
+    } else if entry.only_copies && entry.arguments.iter().all(|argument| !argument.rounds) {
+        format!("enter_to_copy(#[inline(always)] move |gl| {{ {call}; }})")
+    } else {
+        format!("enter(&mut move |gl| {{ {call}; }})")
+    }
+}

@@ -1,0 +1,127 @@
+//! The context: all state of one GL, and the record of what has changed since the last draw.
+
+use super::drawable::Format;
+use super::{Command, Enables, Error, Result, consts::*};
+use std::sync::Arc;
+
+bitflags::bitflags! {
+    /// The parts of the pipeline's state that must be derived again before the next draw.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Dirty: u32 {
+        const MODELVIEW = 1 << 0;
+        const PROJECTION = 1 << 1;
+        const TEXTURE_MATRIX = 1 << 2;
+        const TEXGEN = 1 << 3;
+        const CLIP = 1 << 4;
+        const LIGHTING = 1 << 5;
+        const FOG = 1 << 6;
+        const VIEWPORT = 1 << 7;
+        /// How points, lines and polygons are rasterized.
+        const PRIMITIVE = 1 << 8;
+        const SCISSOR = 1 << 9;
+        const STENCIL = 1 << 10;
+        const DEPTH = 1 << 11;
+        /// Alpha test, blending, dithering, logic op and write masks.
+        const COLOR = 1 << 12;
+        const TEXTURE = 1 << 13;
+        const PROGRAM = 1 << 14;
+        const FRAMEBUFFER = 1 << 15;
+        /// The occlusion query and the pixel watch.
+        const QUERY = 1 << 16;
+    }
+}
+
+/// What happens to a command that lists can hold.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ListMode {
+    Off,
+    Compile,
+    CompileAndExecute,
+}
+
+/// The objects that contexts can share.
+#[derive(Default)]
+pub struct Shared {}
+
+pub struct Context {
+    /// Between `glBegin` and `glEnd`.
+    pub in_begin: bool,
+    pub list_mode: ListMode,
+    /// Whether vertices wait to be drawn under the present state.
+    pub vertices_pending: bool,
+    pub dirty: Dirty,
+    pub error: u32,
+    pub format: Format,
+    pub shared: Arc<Shared>,
+
+    pub enables: Enables,
+    pub active_texture: usize,
+}
+
+impl Context {
+    pub fn new(format: Format, share: Option<&Context>) -> Context {
+        Context {
+            in_begin: false,
+            list_mode: ListMode::Off,
+            vertices_pending: false,
+            dirty: Dirty::all(),
+            error: GL_NO_ERROR,
+            format,
+            shared: share.map_or_else(Arc::default, |other| other.shared.clone()),
+
+            enables: Enables::default(),
+            active_texture: 0,
+        }
+    }
+
+    /// Gives up this context's objects for those of `other`.
+    pub fn share_with(&mut self, other: &Context) {
+        self.change(Dirty::all());
+        self.shared = other.shared.clone();
+    }
+
+    #[inline(always)]
+    pub fn outside_begin(&self) -> Result {
+        if self.in_begin { Err(Error::InvalidOperation("not allowed between glBegin and glEnd")) } else { Ok(()) }
+    }
+
+    /// Whether commands go into a display list.
+    #[inline(always)]
+    pub fn compiling(&self) -> bool {
+        self.list_mode != ListMode::Off
+    }
+
+    /// Whether commands take effect now.
+    #[inline(always)]
+    pub fn executing(&self) -> bool {
+        self.list_mode != ListMode::Compile
+    }
+
+    /// Draws the vertices that wait. Call it before changing or reading anything that they affect.
+    #[inline(always)]
+    pub fn flush_vertices(&mut self) {
+        if self.vertices_pending {
+            self.draw_pending_vertices();
+        }
+    }
+
+    /// Prepares for a change of state.
+    #[inline(always)]
+    pub fn change(&mut self, dirty: Dirty) {
+        self.flush_vertices();
+        self.dirty |= dirty;
+    }
+
+    /// Stores a value of state. One that is already there costs nothing more, and does not end a run of draws.
+    #[inline(always)]
+    pub fn set<T: PartialEq>(&mut self, dirty: Dirty, place: impl Fn(&mut Context) -> &mut T, value: T) {
+        if *place(self) != value {
+            self.change(dirty);
+            *place(self) = value;
+        }
+    }
+
+    pub fn record(&mut self, _command: Command) {}
+
+    pub fn draw_pending_vertices(&mut self) {}
+}

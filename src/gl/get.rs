@@ -1,0 +1,15 @@
+//! The one lookup behind `glGetBooleanv`, `glGetIntegerv`, `glGetFloatv` and `glGetDoublev`.
+
+use super::{Context, Error, Result, Value};
+
+/// Each topic answers for its own state. Those that programs ask most often come first.
+#[rustfmt::skip]
+const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
+    Context::get_switch,
+];
+
+impl Context {
+    pub fn get(&mut self, pname: u32) -> Result<Value> {
+        TOPICS.iter().find_map(|topic| topic(self, pname)).ok_or(Error::bad_enum(pname))
+    }
+}

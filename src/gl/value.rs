@@ -1,0 +1,87 @@
+//! The answer to a query, and its conversion to the type that was asked for (OpenGL 2.1, section 6.1.2).
+
+use super::GlEnum;
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+enum Kind {
+    /// Booleans, enums and integers. An unsigned mask keeps its bits as a `GLint`.
+    Integer,
+    /// Rounded to the nearest integer.
+    Float,
+    /// Colours, normals and depths: 1.0 is the largest integer.
+    Normalized,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Value {
+    kind: Kind,
+    elements: SmallVec<[f64; 16]>,
+}
+
+impl Value {
+    fn new<T: Into<f64>>(kind: Kind, elements: impl IntoIterator<Item = T>) -> Value {
+        Value { kind, elements: elements.into_iter().map(Into::into).collect() }
+    }
+
+    pub fn ints<T: Into<f64>>(elements: impl IntoIterator<Item = T>) -> Value {
+        Value::new(Kind::Integer, elements)
+    }
+
+    pub fn floats<T: Into<f64>>(elements: impl IntoIterator<Item = T>) -> Value {
+        Value::new(Kind::Float, elements)
+    }
+
+    /// Values that integer queries scale to the whole range: colours, normals and depths.
+    pub fn color<T: Copy + Into<f64>>(elements: &[T]) -> Value {
+        Value::new(Kind::Normalized, elements.iter().copied())
+    }
+
+    pub fn enumerant(value: impl GlEnum) -> Value {
+        value.to_gl().into()
+    }
+
+    pub fn count(&self) -> usize {
+        self.elements.len()
+    }
+
+    pub fn double(&self, index: usize) -> f64 {
+        self.elements[index]
+    }
+
+    pub fn int(&self, index: usize) -> i32 {
+        let element = self.elements[index];
+        match self.kind {
+            Kind::Integer if element > f64::from(i32::MAX) => element as u32 as i32,
+            Kind::Integer => element as i32,
+            Kind::Float => libm::round(element) as i32,
+            Kind::Normalized => ((element * f64::from(u32::MAX) - 1.0) / 2.0) as i32,
+        }
+    }
+}
+
+macro_rules! values_from {
+    ($($kind:ty => $constructor:ident),*) => {$(
+        impl From<$kind> for Value {
+            #[inline(never)]
+            fn from(element: $kind) -> Value {
+                Value::$constructor([element])
+            }
+        }
+
+        impl<const N: usize> From<[$kind; N]> for Value {
+            #[inline(never)]
+            fn from(elements: [$kind; N]) -> Value {
+                Value::$constructor(elements)
+            }
+        }
+    )*};
+}
+
+values_from!(bool => ints, u8 => ints, u16 => ints, i32 => ints, u32 => ints, f32 => floats, f64 => floats);
+
+impl From<usize> for Value {
+    fn from(count: usize) -> Value {
+        i32::try_from(count).unwrap_or(i32::MAX).into()
+    }
+}
