@@ -52,7 +52,12 @@ struct Planner<'a> {
     arguments: Vec<Argument>,
 }
 
-pub fn plan(prototype: &Prototype, recipe: Option<&str>, edge: bool, first: Option<&[Argument]>) -> Vec<Argument> {
+pub fn plan(
+    prototype: &Prototype,
+    recipe: Option<&str>,
+    edge: bool,
+    first: Option<&[Argument]>,
+) -> Vec<Argument> {
     let steps = recipe.map_or_else(|| vec!["_"; prototype.parameters.len()], split_steps);
     let lengths = steps.iter().filter_map(|step| inside(step, "slice"));
     let counts = lengths.flat_map(|length| length.split('*').map(str::trim)).collect();
@@ -116,7 +121,8 @@ impl<'a> Planner<'a> {
     }
 
     fn take_counts(&mut self) {
-        while self.prototype.parameters.get(self.next).is_some_and(|p| self.counts.contains(&p.name.as_str())) {
+        while self.prototype.parameters.get(self.next).is_some_and(|p| self.counts.contains(&p.name.as_str()))
+        {
             self.push(self.next, Role::Count, "i32", format!("p{} as i32", self.next));
             self.next += 1;
         }
@@ -177,7 +183,8 @@ impl<'a> Planner<'a> {
         };
         let components = self.components(at, length);
         self.push(at, Role::Value, "[f32; 4]", format!("{conversion}({components})"));
-        let exact = matches!((kind.scalar(), conversion), ("f32" | "u8", _) | ("i8" | "i16" | "u16", "plain"));
+        let exact =
+            matches!((kind.scalar(), conversion), ("f32" | "u8", _) | ("i8" | "i16" | "u16", "plain"));
         self.mark_rounding(!exact);
     }
 
@@ -186,7 +193,12 @@ impl<'a> Planner<'a> {
         let target = self.first_kind().unwrap_or(&own);
         let components = self.components(at, length);
         let same = target == own;
-        self.push(at, Role::Value, target, if same { components } else { format!("{components}.map(|c| c as _)") });
+        self.push(
+            at,
+            Role::Value,
+            target,
+            if same { components } else { format!("{components}.map(|c| c as _)") },
+        );
         self.mark_rounding(!same);
     }
 
@@ -198,7 +210,8 @@ impl<'a> Planner<'a> {
         });
         let kind = &parameters[at].kind;
         let element = if matches!(kind.scalar(), "c_void" | "c_char") { "u8" } else { kind.scalar() };
-        let (role, maker) = if kind.constant { (Role::Input, "input") } else { (Role::Output, "Output::new") };
+        let (role, maker) =
+            if kind.constant { (Role::Input, "input") } else { (Role::Output, "Output::new") };
         self.push(at, role, element, format!("{maker}(p{at}.cast::<{element}>(), length([{factors}]))"));
     }
 
@@ -206,7 +219,8 @@ impl<'a> Planner<'a> {
         let source = if self.prototype.parameters[at].kind.pointers == 0 {
             format!("Params::scalar(p{at})")
         } else {
-            let arms: String = lengths.split_whitespace().map(|pair| pair.replace('=', " => ") + ", ").collect();
+            let arms: String =
+                lengths.split_whitespace().map(|pair| pair.replace('=', " => ") + ", ").collect();
             format!("params(p{at}, match p{} {{ {arms}_ => 1 }})", at - 1)
         };
         self.push(at, Role::Value, "Params", source);

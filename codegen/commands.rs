@@ -22,12 +22,16 @@ pub fn commands(table: &Table) -> String {
             true => (format!("{}(boxed)", variant(entry)), format!("let ({names},) = &**boxed; ")),
             false => (payload(entry, &names, "", ""), String::new()),
         };
-        let values = comma_separated(entry.arguments.iter().enumerate(), |(n, argument)| match argument.role {
-            Role::Input => format!("a{n}"),
-            _ => format!("*a{n}"),
-        });
+        let values =
+            comma_separated(entry.arguments.iter().enumerate(), |(n, argument)| match argument.role {
+                Role::Input => format!("a{n}"),
+                _ => format!("*a{n}"),
+            });
         let (checker, name) = (entry.checker(), entry.name());
-        let _ = writeln!(arms, "            Command::{pattern} => {{ {unpack}{checker}(gl, &{name:?}, {values}); }}");
+        let _ = writeln!(
+            arms,
+            "            Command::{pattern} => {{ {unpack}{checker}(gl, &{name:?}, {values}); }}"
+        );
     }
     format!(
         "/// A call as a display list keeps it: pointers followed, enums not yet checked.
@@ -89,7 +93,9 @@ pub fn checker(entry: &Entry) -> String {
         match role {
             Role::Enum => checks += &format!("let a{n} = enumerant(a{n}, {name:?})?; "),
             Role::Size | Role::Count => {
-                checks += &format!("if a{n} < 0 {{ return Err(Error::InvalidValue(\"{name} must not be negative\")); }} ");
+                checks += &format!(
+                    "if a{n} < 0 {{ return Err(Error::InvalidValue(\"{name} must not be negative\")); }} "
+                );
             }
             _ => {}
         }

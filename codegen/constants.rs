@@ -4,7 +4,12 @@ use super::table::Table;
 use std::collections::BTreeMap;
 
 pub fn constants(table: &Table) -> String {
-    table.registry.enums.iter().map(|(name, value)| format!("pub const {name}: u32 = {value:#x};\n")).collect()
+    table
+        .registry
+        .enums
+        .iter()
+        .map(|(name, value)| format!("pub const {name}: u32 = {value:#x};\n"))
+        .collect()
 }
 
 /// One name for each value that we know: the oldest, which is the one without a suffix where there is one.

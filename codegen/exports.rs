@@ -30,7 +30,8 @@ fn function(name: &str, entry: &Entry, body: &str) -> String {
     let prototype = &entry.prototype;
     let parameters = prototype.parameters.iter().enumerate();
     let parameters = comma_separated(parameters, |(n, parameter)| format!("p{n}: {}", parameter.kind.rust()));
-    let returns = if prototype.returns.is_void() { String::new() } else { format!(" -> {}", prototype.returns.rust()) };
+    let returns =
+        if prototype.returns.is_void() { String::new() } else { format!(" -> {}", prototype.returns.rust()) };
     format!(
         "#[unsafe(no_mangle)]\n#[inline(never)]
 pub unsafe extern \"system\" fn {name}({parameters}){returns} {{\n    unsafe {{ {body} }}\n}}\n"
@@ -76,7 +77,9 @@ fn body(entry: &Entry) -> String {
     } else if !returns.is_void() {
         let failure = entry.failure.as_deref().unwrap_or("0");
         let kind = returns.rust();
-        format!("let mut result = None; enter(&mut |gl| result = {call}); result.map_or({failure} as {kind}, |r| r as {kind})")
+        format!(
+            "let mut result = None; enter(&mut |gl| result = {call}); result.map_or({failure} as {kind}, |r| r as {kind})"
+        )
     } else if entry.only_copies && entry.arguments.iter().all(|argument| !argument.rounds) {
         format!("enter_to_copy(#[inline(always)] move |gl| {{ {call}; }})")
     } else {

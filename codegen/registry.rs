@@ -81,7 +81,8 @@ impl Prototype {
     pub fn parse(text: &str) -> Prototype {
         let (head, rest) = text.split_once('(').unwrap_or_else(|| panic!("not a prototype: {text}"));
         let Parameter { name, kind: returns } = Parameter::parse(head);
-        let parameters = rest.trim_end_matches(')').split(',').filter(|text| !matches!(text.trim(), "" | "void"));
+        let parameters =
+            rest.trim_end_matches(')').split(',').filter(|text| !matches!(text.trim(), "" | "void"));
         Prototype { name, returns, parameters: parameters.map(Parameter::parse).collect() }
     }
 }
@@ -127,7 +128,8 @@ impl Registry {
 
     fn read_command(&mut self, node: Node) {
         let declarations = |tag| {
-            let text = |node: Node| node.descendants().filter(Node::is_text).filter_map(|n| n.text()).collect();
+            let text =
+                |node: Node| node.descendants().filter(Node::is_text).filter_map(|n| n.text()).collect();
             children(node, tag).map(text).collect::<Vec<String>>().join(",")
         };
         let prototype = Prototype::parse(&format!("{}({})", declarations("proto"), declarations("param")));

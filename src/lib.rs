@@ -1,5 +1,8 @@
 //! A software OpenGL for old programs.
 
+pub mod api;
+mod fpu;
+pub mod gl;
 mod host;
 pub mod image;
 pub mod log;

@@ -96,7 +96,9 @@ mod slot {
     fn offset() -> usize {
         let offset;
         // SAFETY: reads the variable's offset from the thread pointer, which the loader has filled in.
-        unsafe { asm!("mov {}, [rip + opengl32_current@gottpoff]", out(reg) offset, options(nostack, pure, nomem)) };
+        unsafe {
+            asm!("mov {}, [rip + opengl32_current@gottpoff]", out(reg) offset, options(nostack, pure, nomem))
+        };
         offset
     }
 

@@ -25,7 +25,10 @@ pub unsafe fn params<T: Pod + Component>(source: *const T, count: usize) -> Para
 
 /// The product of a count and the sizes of what it counts; zero where no array could be that long.
 pub fn length<const N: usize>(factors: [isize; N]) -> usize {
-    factors.into_iter().try_fold(1usize, |product, factor| product.checked_mul(factor.try_into().ok()?)).unwrap_or(0)
+    factors
+        .into_iter()
+        .try_fold(1usize, |product, factor| product.checked_mul(factor.try_into().ok()?))
+        .unwrap_or(0)
 }
 
 fn is_possible<T>(start: *const T, length: usize) -> bool {
@@ -79,7 +82,9 @@ impl<T: Pod> Deref for Output<T> {
 impl<T: Pod> DerefMut for Output<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as in `deref`.
-        self.copy.as_deref_mut().unwrap_or_else(|| unsafe { slice::from_raw_parts_mut(self.target, self.length) })
+        self.copy
+            .as_deref_mut()
+            .unwrap_or_else(|| unsafe { slice::from_raw_parts_mut(self.target, self.length) })
     }
 }
 

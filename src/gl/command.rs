@@ -34,7 +34,10 @@ impl Owned {
 
 impl Command {
     /// A command that is an error between `glBegin` and `glEnd`.
-    pub fn owned(name: &'static str, replay: impl Fn(&mut Context) -> Result + Send + Sync + 'static) -> Command {
+    pub fn owned(
+        name: &'static str,
+        replay: impl Fn(&mut Context) -> Result + Send + Sync + 'static,
+    ) -> Command {
         Command::owned_in_begin(name, move |gl| gl.outside_begin().and_then(|()| replay(gl)))
     }
 

@@ -2,6 +2,7 @@
 
 use super::drawable::Format;
 use super::{Command, Enables, Error, Result, consts::*};
+use crate::{queue::Queue, settings, simd::Isa};
 use std::sync::Arc;
 
 bitflags::bitflags! {
@@ -43,6 +44,14 @@ pub enum ListMode {
 #[derive(Default)]
 pub struct Shared {}
 
+/// How many threads draw. Asking the system reads several files, so it is asked once.
+fn threads() -> usize {
+    static THREADS: once_cell::sync::Lazy<usize> = once_cell::sync::Lazy::new(|| {
+        settings::get().threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    });
+    *THREADS
+}
+
 pub struct Context {
     /// Between `glBegin` and `glEnd`.
     pub in_begin: bool,
@@ -53,13 +62,14 @@ pub struct Context {
     pub error: u32,
     pub format: Format,
     pub shared: Arc<Shared>,
+    pub queue: Queue,
 
     pub enables: Enables,
     pub active_texture: usize,
 }
 
 impl Context {
-    pub fn new(format: Format, share: Option<&Context>) -> Context {
+    pub fn new(format: Format, shared: Option<Arc<Shared>>) -> Context {
         Context {
             in_begin: false,
             list_mode: ListMode::Off,
@@ -67,22 +77,27 @@ impl Context {
             dirty: Dirty::all(),
             error: GL_NO_ERROR,
             format,
-            shared: share.map_or_else(Arc::default, |other| other.shared.clone()),
+            shared: shared.unwrap_or_default(),
+            queue: Queue::new(Isa::chosen(), threads(), || {}),
 
             enables: Enables::default(),
             active_texture: 0,
         }
     }
 
-    /// Gives up this context's objects for those of `other`.
-    pub fn share_with(&mut self, other: &Context) {
+    /// Gives up this context's objects for another's.
+    pub fn share_with(&mut self, shared: Arc<Shared>) {
         self.change(Dirty::all());
-        self.shared = other.shared.clone();
+        self.shared = shared;
     }
 
     #[inline(always)]
     pub fn outside_begin(&self) -> Result {
-        if self.in_begin { Err(Error::InvalidOperation("not allowed between glBegin and glEnd")) } else { Ok(()) }
+        if self.in_begin {
+            Err(Error::InvalidOperation("not allowed between glBegin and glEnd"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether commands go into a display list.

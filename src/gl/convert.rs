@@ -157,7 +157,9 @@ impl fmt::Debug for Params {
             1 if name.is_known() => name.fmt(f),
             1 if self.integer => self.int().fmt(f),
             1 => self.float().fmt(f),
-            count => f.debug_list().entries((0..count.into()).map(|at| self.component(at, i32::plain))).finish(),
+            count => {
+                f.debug_list().entries((0..count.into()).map(|at| self.component(at, i32::plain))).finish()
+            }
         }
     }
 }

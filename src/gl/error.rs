@@ -9,7 +9,11 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Error {
     /// `argument` and `allowed` are empty where they are not known.
-    InvalidEnum { value: u32, argument: &'static str, allowed: &'static [u32] },
+    InvalidEnum {
+        value: u32,
+        argument: &'static str,
+        allowed: &'static [u32],
+    },
     /// The scalar form of a call was given a `pname` that has several values.
     NeedsVector,
     InvalidValue(&'static str),
@@ -48,7 +52,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: ", enum_name(self.code()))?;
         match *self {
-            Error::InvalidEnum { value, allowed: [], .. } => write!(f, "{} is not accepted here", enum_name(value)),
+            Error::InvalidEnum { value, allowed: [], .. } => {
+                write!(f, "{} is not accepted here", enum_name(value))
+            }
             Error::InvalidEnum { value, argument, allowed } => {
                 match argument {
                     "" => write!(f, "{} is not one of", enum_name(value))?,
@@ -56,10 +62,12 @@ impl fmt::Display for Error {
                 }
                 allowed.iter().try_for_each(|&value| write!(f, " {}", enum_name(value)))
             }
-            Error::NeedsVector => f.write_str("pname has several values, so it needs the vector form of the call"),
-            Error::InvalidValue(rule) | Error::InvalidOperation(rule) | Error::InvalidFramebufferOperation(rule) => {
-                f.write_str(rule)
+            Error::NeedsVector => {
+                f.write_str("pname has several values, so it needs the vector form of the call")
             }
+            Error::InvalidValue(rule)
+            | Error::InvalidOperation(rule)
+            | Error::InvalidFramebufferOperation(rule) => f.write_str(rule),
             Error::StackOverflow => f.write_str("the stack is full"),
             Error::StackUnderflow => f.write_str("there is nothing to pop"),
             Error::OutOfMemory => f.write_str("there is not enough memory"),
