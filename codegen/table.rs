@@ -10,7 +10,7 @@ const VERSIONS: [&str; 8] = ["1_0", "1_1", "1_2", "1_3", "1_4", "1_5", "2_0", "2
 /// One C function.
 pub struct Entry {
     pub prototype: Prototype,
-    /// A method of `Context`, or `module::function` in `api`.
+    /// A method of `Context`, or `module::function` in `api`, which may end in `::<N>`.
     pub handler: String,
     pub arguments: Vec<Argument>,
     pub listed: bool,
@@ -32,7 +32,7 @@ impl Entry {
 
     /// The name of the generated function that checks the arguments and calls the handler.
     pub fn checker(&self) -> String {
-        self.handler.replace("::", "_")
+        self.handler.replace("::", "_").replace(['<', '>'], "")
     }
 
     pub fn answers_through_pointer(&self) -> bool {

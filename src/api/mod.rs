@@ -5,6 +5,7 @@
 
 pub mod current;
 pub mod exports;
+mod images;
 mod pointers;
 
 use crate::fpu;

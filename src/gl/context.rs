@@ -1,6 +1,9 @@
 //! The context: all state of one GL, and the record of what has changed since the last draw.
 
 use super::drawable::Format;
+use super::framebuffer::{Framebuffers, SharedFramebuffers};
+use super::pixels::{PixelState, PixelStore};
+use super::texture::{SharedTextures, Textures};
 use super::{Command, Enables, Error, Result, consts::*};
 use crate::{queue::Queue, settings, simd::Isa};
 use std::sync::Arc;
@@ -42,7 +45,10 @@ pub enum ListMode {
 
 /// The objects that contexts can share.
 #[derive(Default)]
-pub struct Shared {}
+pub struct Shared {
+    pub textures: SharedTextures,
+    pub framebuffers: SharedFramebuffers,
+}
 
 /// How many threads draw. Asking the system reads several files, so it is asked once.
 fn threads() -> usize {
@@ -66,6 +72,11 @@ pub struct Context {
 
     pub enables: Enables,
     pub active_texture: usize,
+    pub textures: Textures,
+    pub framebuffers: Framebuffers,
+    pub pixels: PixelState,
+    pub pixel_store: PixelStore,
+    pub drawables: super::seams::Drawables,
 }
 
 impl Context {
@@ -82,6 +93,11 @@ impl Context {
 
             enables: Enables::default(),
             active_texture: 0,
+            textures: Textures::default(),
+            framebuffers: Framebuffers::new(&format),
+            pixels: PixelState::default(),
+            pixel_store: PixelStore::default(),
+            drawables: Default::default(),
         }
     }
 

@@ -87,12 +87,12 @@ impl Context {
 
     /// Whether `name` is a switch, and its position if so.
     pub fn switch(&self, name: u32) -> Option<bool> {
-        Enables::named(name).map(|(switch, _)| self.enabled(switch))
+        Enables::named(name).map(|(switch, _)| self.enabled(switch)).or_else(|| self.texture_switch(name))
     }
 
     pub fn set_enabled(&mut self, name: u32, on: bool) -> Result {
         let Some((switch, dirty)) = Enables::named(name) else {
-            return Err(Error::bad_enum(name));
+            return self.set_texture_switch(name, on).ok_or(Error::bad_enum(name));
         };
         if self.enabled(switch) != on {
             self.change(dirty);

@@ -48,6 +48,12 @@ impl From<TryReserveError> for Error {
     }
 }
 
+impl From<crate::image::OutOfMemory> for Error {
+    fn from(_: crate::image::OutOfMemory) -> Error {
+        Error::OutOfMemory
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: ", enum_name(self.code()))?;

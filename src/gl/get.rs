@@ -6,6 +6,11 @@ use super::{Context, Error, Result, Value};
 #[rustfmt::skip]
 const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
     Context::get_switch,
+    Context::get_texture,
+    Context::get_pixel_store,
+    Context::get_framebuffer,
+    Context::get_pixel_transfer,
+    Context::get_accumulation,
 ];
 
 impl Context {

@@ -7,8 +7,12 @@ pub mod drawable;
 mod enable;
 mod enums;
 mod error;
+pub mod framebuffer;
 mod get;
 pub mod names;
+pub mod pixels;
+mod seams;
+pub mod texture;
 mod value;
 
 pub use command::Command;

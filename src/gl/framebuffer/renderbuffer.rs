@@ -1,0 +1,131 @@
+//! Renderbuffers, and the planes that stand behind any attached image.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::gl::pixels::sizes;
+use crate::gl::texture::format::{Base, Component, InternalFormat};
+use crate::gl::{Context, Error, Result, Value, consts::*};
+use crate::image::{MAX_PLANE_SIZE, Plane};
+
+/// The planes of one image.
+#[derive(Clone, Default)]
+pub struct Canvas {
+    /// Colours or depths.
+    pub values: Option<Arc<Plane<u32>>>,
+    pub stencil: Option<Arc<Plane<u8>>>,
+}
+
+impl Canvas {
+    pub fn new(base: Base, width: usize, height: usize) -> Result<Self> {
+        let (width, height) = (width as u32, height as u32);
+        let blank = if base.is_components() && !base.has_alpha() { 0xff00_0000 } else { 0 };
+        Ok(Self {
+            values: (base != Base::Stencil)
+                .then(|| Plane::new(width, height, blank))
+                .transpose()?
+                .map(Arc::new),
+            stencil: base.has_stencil().then(|| Plane::new(width, height, 0)).transpose()?.map(Arc::new),
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Storage {
+    pub format: InternalFormat,
+    pub size: [usize; 2],
+    pub canvas: Canvas,
+}
+
+pub struct Renderbuffer {
+    pub name: u32,
+    pub storage: Mutex<Storage>,
+}
+
+impl Renderbuffer {
+    fn new(name: u32) -> Arc<Self> {
+        let storage = Storage { format: InternalFormat::RGBA, size: [0; 2], canvas: Canvas::default() };
+        Arc::new(Self { name, storage: Mutex::new(storage) })
+    }
+}
+
+pub(super) fn check_renderbuffer_target(target: u32) -> Result {
+    (target == GL_RENDERBUFFER).then_some(()).ok_or(Error::bad_enum(target))
+}
+
+impl Context {
+    fn bound_renderbuffer(&self, target: u32) -> Result<Arc<Renderbuffer>> {
+        check_renderbuffer_target(target)?;
+        self.framebuffers.renderbuffer.clone().ok_or(Error::InvalidOperation("no renderbuffer is bound"))
+    }
+
+    pub fn gen_renderbuffers(&mut self, names: &mut [u32]) {
+        self.shared.framebuffers.renderbuffers.lock().generate(names);
+    }
+
+    pub fn is_renderbuffer(&mut self, name: u32) -> bool {
+        self.shared.framebuffers.renderbuffers.lock().get(name).is_some()
+    }
+
+    pub fn bind_renderbuffer(&mut self, target: u32, name: u32) -> Result {
+        check_renderbuffer_target(target)?;
+        let named = || {
+            self.shared
+                .framebuffers
+                .renderbuffers
+                .lock()
+                .get_or_insert_with(name, || Renderbuffer::new(name))
+                .clone()
+        };
+        self.framebuffers.renderbuffer = (name != 0).then(named);
+        Ok(())
+    }
+
+    pub fn delete_renderbuffers(&mut self, names: &[u32]) {
+        for &name in names.iter().filter(|name| **name != 0) {
+            let Some(deleted) = self.shared.framebuffers.renderbuffers.lock().remove(name) else { continue };
+            self.framebuffers.renderbuffer.take_if(|bound| Arc::ptr_eq(bound, &deleted));
+            self.detach_renderbuffer(&deleted);
+        }
+    }
+
+    pub fn renderbuffer_storage(
+        &mut self,
+        target: u32,
+        samples: u32,
+        internal_format: u32,
+        size: [i32; 2],
+    ) -> Result {
+        let renderbuffer = self.bound_renderbuffer(target)?;
+        let format =
+            InternalFormat::for_renderbuffer(internal_format).ok_or(Error::bad_enum(internal_format))?;
+        let size @ [width, height] = sizes(size)?;
+        if width.max(height) > MAX_PLANE_SIZE as usize {
+            return Err(Error::InvalidValue("no side may exceed GL_MAX_RENDERBUFFER_SIZE"));
+        }
+        if samples > 0 {
+            return Err(Error::InvalidValue("samples must not exceed GL_MAX_SAMPLES, which is 0"));
+        }
+        let canvas = Canvas::new(format.base, width, height)?;
+        self.attachments_changed();
+        *renderbuffer.storage.lock() = Storage { format, size, canvas };
+        Ok(())
+    }
+
+    pub fn get_renderbuffer_parameter(&mut self, target: u32, pname: u32) -> Result<Value> {
+        let Storage { format, size, .. } = *self.bound_renderbuffer(target)?.storage.lock();
+        let bits = |component| Value::from(if size == [0; 2] { 0 } else { format.bits(component) });
+        Ok(match pname {
+            GL_RENDERBUFFER_WIDTH => Value::from(size[0]),
+            GL_RENDERBUFFER_HEIGHT => Value::from(size[1]),
+            GL_RENDERBUFFER_INTERNAL_FORMAT => Value::from(format.name),
+            GL_RENDERBUFFER_SAMPLES => Value::from(0),
+            GL_RENDERBUFFER_RED_SIZE..=GL_RENDERBUFFER_BLUE_SIZE => bits(Component::Color),
+            GL_RENDERBUFFER_ALPHA_SIZE => bits(Component::Alpha),
+            GL_RENDERBUFFER_DEPTH_SIZE => bits(Component::Depth),
+            GL_RENDERBUFFER_STENCIL_SIZE => bits(Component::Stencil),
+            _ => return Err(Error::bad_enum(pname)),
+        })
+    }
+}

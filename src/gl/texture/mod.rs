@@ -1,0 +1,363 @@
+//! Texture units: names, bindings and enables, and what the pipeline samples.
+
+mod environment;
+pub mod format;
+mod image;
+mod object;
+mod palette;
+mod parameters;
+mod query;
+mod specify;
+pub mod target;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use self::environment::Environment;
+use self::format::COMPRESSED_FORMATS;
+use self::image::Description;
+use self::object::Contents;
+pub use self::object::{Sampling, Texture};
+use self::palette::Palette;
+use self::parameters::Parameters;
+pub use self::specify::Specification;
+pub use self::target::Target;
+use self::target::{MAX_3D_SIZE, MAX_SIZE};
+use super::names::NameTable;
+use super::{Context, Dirty, Error, GlEnum, Result, Value, consts::*};
+use crate::image::saturate;
+use crate::raster::{TEXTURE_UNITS, TextureUnit};
+use crate::sample::{MAX_ANISOTROPY, MAX_LOD_BIAS};
+
+const TARGETS: usize = Target::ALL.len();
+
+/// The texture objects of a share group.
+#[derive(Default)]
+pub struct SharedTextures {
+    names: Mutex<NameTable<Arc<Texture>>>,
+    /// Counts changes, so that binding a texture again can tell whether another context has touched it.
+    changes: AtomicU32,
+}
+
+impl SharedTextures {
+    pub fn get(&self, name: u32) -> Option<Arc<Texture>> {
+        self.names.lock().get(name).cloned()
+    }
+}
+
+#[derive(Clone)]
+struct Unit {
+    bound: [Arc<Texture>; TARGETS],
+    /// For each binding, the share group's count of changes when it was made.
+    bound_at: [u32; TARGETS],
+    /// A bit for each target.
+    enabled: u8,
+    environment: Environment,
+}
+
+pub struct Textures {
+    units: [Unit; TEXTURE_UNITS],
+    defaults: [Arc<Texture>; TARGETS],
+    /// By target and level.
+    proxies: [Vec<Description>; TARGETS],
+    proxy_palettes: [Arc<Palette>; TARGETS],
+    shared_palette: Arc<Palette>,
+    shared_palette_enabled: bool,
+    /// A bit for each unit that the pipeline does not have as it is.
+    stale: u8,
+}
+
+impl Default for Textures {
+    fn default() -> Self {
+        let defaults = Target::ALL.map(|target| Texture::new(0, target));
+        let unit = Unit {
+            bound: defaults.clone(),
+            bound_at: [0; TARGETS],
+            enabled: 0,
+            environment: Environment::default(),
+        };
+        Self {
+            units: std::array::from_fn(|_| unit.clone()),
+            defaults,
+            proxies: Default::default(),
+            proxy_palettes: Target::ALL.map(|_| Palette::initial()),
+            shared_palette: Palette::initial(),
+            shared_palette_enabled: false,
+            stale: 0,
+        }
+    }
+}
+
+impl Textures {
+    /// The enabled target that takes precedence.
+    #[inline]
+    pub fn enabled(&self, unit: usize) -> Option<Target> {
+        self.units[unit].enabled.checked_ilog2().map(|bit| Target::ALL[bit as usize])
+    }
+
+    pub fn environment_color(&self, unit: usize) -> [f32; 4] {
+        self.units[unit].environment.color
+    }
+
+    pub fn lod_bias(&self, unit: usize) -> f32 {
+        self.units[unit].environment.lod_bias
+    }
+
+    fn shared_palette(&self) -> Option<&Arc<Palette>> {
+        self.shared_palette_enabled.then_some(&self.shared_palette)
+    }
+}
+
+/// What `GL_ENABLE_BIT` saves of texturing.
+#[derive(Clone, Copy)]
+pub struct TextureEnables([u8; TEXTURE_UNITS], bool);
+
+/// What `GL_TEXTURE_BIT` saves of texturing: the units, each with the parameters of its textures.
+pub struct SavedTextures {
+    units: Vec<(Unit, [Parameters; TARGETS])>,
+    enables: TextureEnables,
+}
+
+impl Context {
+    fn bound_texture(&self, target: Target) -> &Arc<Texture> {
+        &self.textures.units[self.active_texture].bound[target as usize]
+    }
+
+    #[inline]
+    fn change_unit(&mut self, unit: usize) -> &mut Unit {
+        self.change(Dirty::TEXTURE);
+        self.textures.stale |= 1 << unit;
+        &mut self.textures.units[unit]
+    }
+
+    /// Has every unit derived again: a palette has changed, or a framebuffer may have drawn to a texture.
+    pub(super) fn change_all_units(&mut self) {
+        self.change(Dirty::TEXTURE);
+        self.textures.stale = u8::MAX;
+    }
+
+    /// Prepares for a change to a texture. Only draws that are already queued keep its old texels alive.
+    fn change_texture<'a>(&mut self, texture: &'a Arc<Texture>) -> MutexGuard<'a, Contents> {
+        self.flush_vertices();
+        for unit in 0..TEXTURE_UNITS {
+            if Arc::ptr_eq(&self.textures.units[unit].bound[texture.target as usize], texture) {
+                self.change_unit(unit);
+            }
+        }
+        // A unit may still hold the texture from before another was bound there.
+        let stale = self.textures.stale;
+        let units = self.queue.fragment_state_mut().units.iter_mut().enumerate();
+        units.filter(|(unit, _)| stale >> unit & 1 != 0).for_each(|(_, held)| *held = None);
+        self.attachments_changed();
+        self.shared.textures.changes.fetch_add(1, Ordering::Relaxed);
+        let mut contents = texture.lock();
+        contents.begin_change();
+        contents
+    }
+
+    /// Brings what framebuffers have drawn into a texture's texels.
+    fn gather_texture(&mut self, contents: &mut Contents) -> Result {
+        if contents.gather(&mut self.queue)? {
+            self.attachments_changed();
+        }
+        Ok(())
+    }
+
+    pub fn gen_textures(&mut self, names: &mut [u32]) {
+        self.shared.textures.names.lock().generate(names);
+    }
+
+    pub fn is_texture(&mut self, name: u32) -> bool {
+        self.shared.textures.names.lock().get(name).is_some()
+    }
+
+    pub fn delete_textures(&mut self, names: &[u32]) {
+        for &name in names.iter().filter(|name| **name != 0) {
+            let Some(texture) = self.shared.textures.names.lock().remove(name) else { continue };
+            self.shared.textures.changes.fetch_add(1, Ordering::Relaxed);
+            let target = texture.target as usize;
+            for unit in 0..TEXTURE_UNITS {
+                if Arc::ptr_eq(&self.textures.units[unit].bound[target], &texture) {
+                    self.change_unit(unit).bound[target] = self.textures.defaults[target].clone();
+                }
+            }
+            self.detach_texture(&texture);
+        }
+    }
+
+    pub fn bind_texture(&mut self, target: Target, name: u32) -> Result {
+        let (unit, slot) = (self.active_texture, target as usize);
+        let changes = self.shared.textures.changes.load(Ordering::Relaxed);
+        if self.bound_texture(target).name == name && self.textures.units[unit].bound_at[slot] == changes {
+            return Ok(());
+        }
+        let texture = match name {
+            0 => self.textures.defaults[slot].clone(),
+            _ => self
+                .shared
+                .textures
+                .names
+                .lock()
+                .get_or_insert_with(name, || Texture::new(name, target))
+                .clone(),
+        };
+        if texture.target != target {
+            return Err(Error::InvalidOperation("the texture was first bound to another target"));
+        }
+        let unit = self.change_unit(unit);
+        (unit.bound[slot], unit.bound_at[slot]) = (texture, changes);
+        Ok(())
+    }
+
+    pub fn prioritize_textures(&mut self, names: &[u32], priorities: &[f32]) {
+        for (&name, &priority) in names.iter().zip(priorities) {
+            if let Some(texture) = self.shared.textures.get(name) {
+                texture.lock().parameters.priority = saturate(priority);
+            }
+        }
+    }
+
+    /// All textures are resident, and then the array is left alone.
+    pub fn are_textures_resident(&mut self, names: &[u32], _residences: &mut [u8]) -> Result<bool> {
+        let known = names.iter().all(|name| self.is_texture(*name));
+        known.then_some(true).ok_or(Error::InvalidValue("each name must be that of a texture"))
+    }
+
+    pub fn set_active_texture(&mut self, name: u32) -> Result {
+        self.active_texture = unit_from(GL_TEXTURE0, name)?;
+        Ok(())
+    }
+
+    /// `SGIS_multitexture` has one selector, for the arrays too.
+    pub fn select_texture(&mut self, name: u32) -> Result {
+        self.active_texture = unit_from(GL_TEXTURE0_SGIS, name)?;
+        self.client_active_texture(GL_TEXTURE0 + self.active_texture as u32)
+    }
+
+    /// The position of one of texturing's switches.
+    pub(super) fn texture_switch(&self, name: u32) -> Option<bool> {
+        if name == GL_SHARED_TEXTURE_PALETTE_EXT {
+            return Some(self.textures.shared_palette_enabled);
+        }
+        Some(self.textures.units[self.active_texture].enabled >> Target::try_from_gl(name)? as u8 & 1 != 0)
+    }
+
+    /// `None` if `name` is not one of texturing's switches.
+    #[inline]
+    pub(super) fn set_texture_switch(&mut self, name: u32, on: bool) -> Option<()> {
+        if self.texture_switch(name)? != on {
+            match Target::try_from_gl(name) {
+                Some(target) => self.change_unit(self.active_texture).enabled ^= 1 << target as u8,
+                None => {
+                    self.change_all_units();
+                    self.textures.shared_palette_enabled = on;
+                }
+            }
+        }
+        Some(())
+    }
+
+    pub(super) fn get_texture(&self, pname: u32) -> Option<Value> {
+        let binding = |target| Value::from(self.bound_texture(target).name);
+        Some(match pname {
+            GL_TEXTURE_BINDING_1D => binding(Target::Line),
+            GL_TEXTURE_BINDING_2D => binding(Target::Flat),
+            GL_TEXTURE_BINDING_3D => binding(Target::Volume),
+            GL_TEXTURE_BINDING_RECTANGLE => binding(Target::Rectangle),
+            GL_TEXTURE_BINDING_CUBE_MAP => binding(Target::Cube),
+            GL_ACTIVE_TEXTURE => Value::from(GL_TEXTURE0 + self.active_texture as u32),
+            GL_SELECTED_TEXTURE_SGIS => Value::from(GL_TEXTURE0_SGIS + self.active_texture as u32),
+            GL_MAX_TEXTURE_UNITS | GL_MAX_TEXTURES_SGIS => Value::from(TEXTURE_UNITS),
+            GL_MAX_TEXTURE_SIZE | GL_MAX_CUBE_MAP_TEXTURE_SIZE | GL_MAX_RECTANGLE_TEXTURE_SIZE => {
+                Value::from(MAX_SIZE)
+            }
+            GL_MAX_3D_TEXTURE_SIZE => Value::from(MAX_3D_SIZE),
+            GL_MAX_TEXTURE_LOD_BIAS => Value::from(MAX_LOD_BIAS),
+            GL_MAX_TEXTURE_MAX_ANISOTROPY_EXT => Value::from(MAX_ANISOTROPY),
+            GL_NUM_COMPRESSED_TEXTURE_FORMATS => Value::from(COMPRESSED_FORMATS.len()),
+            GL_COMPRESSED_TEXTURE_FORMATS => Value::from(COMPRESSED_FORMATS),
+            _ => return None,
+        })
+    }
+
+    /// The texture that is bound to a target of a unit, as draws see it; `None` if it is incomplete.
+    pub fn sampling(&mut self, unit: usize, target: Target) -> Result<Option<Sampling>> {
+        let texture = &self.textures.units[unit].bound[target as usize];
+        if let Some(sampling) = texture.lock().snapshot(self.textures.shared_palette()) {
+            return Ok(sampling);
+        }
+        let texture = texture.clone();
+        let mut contents = texture.lock();
+        self.gather_texture(&mut contents)?;
+        contents.take_snapshot(self.textures.shared_palette())
+    }
+
+    /// Gives the pipeline the units that have changed. An incomplete texture turns its unit off.
+    pub(super) fn derive_texture_units(&mut self) -> Result {
+        while self.textures.stale != 0 {
+            let unit = self.textures.stale.trailing_zeros() as usize;
+            let sampling = match self.textures.enabled(unit) {
+                Some(target) => self.sampling(unit, target)?,
+                None => None,
+            };
+            let environment = &self.textures.units[unit].environment;
+            self.queue.fragment_state_mut().units[unit] = sampling.map(|Sampling { sampler, base }| {
+                TextureUnit { sampler, lod_bias: environment.lod_bias, combiner: environment.combiner(base) }
+            });
+            self.textures.stale &= !(1 << unit);
+        }
+        Ok(())
+    }
+
+    pub(super) fn texture_enables(&self) -> TextureEnables {
+        TextureEnables(
+            self.textures.units.each_ref().map(|unit| unit.enabled),
+            self.textures.shared_palette_enabled,
+        )
+    }
+
+    pub(super) fn restore_texture_enables(&mut self, TextureEnables(units, shared_palette): TextureEnables) {
+        for (unit, enabled) in units.into_iter().enumerate() {
+            if self.textures.units[unit].enabled != enabled {
+                self.change_unit(unit).enabled = enabled;
+            }
+        }
+        self.set_texture_switch(GL_SHARED_TEXTURE_PALETTE_EXT, shared_palette);
+    }
+
+    pub(super) fn save_textures(&self) -> SavedTextures {
+        let saved =
+            |unit: &Unit| (unit.clone(), unit.bound.each_ref().map(|texture| texture.lock().parameters));
+        SavedTextures {
+            units: self.textures.units.iter().map(saved).collect(),
+            enables: self.texture_enables(),
+        }
+    }
+
+    /// A texture that this context no longer knows by its name gives way to the default one.
+    pub(super) fn restore_textures(&mut self, saved: &SavedTextures) {
+        self.restore_texture_enables(saved.enables);
+        for (index, (unit, parameters)) in saved.units.iter().enumerate() {
+            if self.textures.units[index].environment != unit.environment {
+                self.change_unit(index).environment = unit.environment;
+            }
+            for (slot, (then, parameters)) in unit.bound.iter().zip(parameters).enumerate() {
+                let named = || self.shared.textures.get(then.name).filter(|now| Arc::ptr_eq(now, then));
+                let texture = (then.name != 0).then(named).flatten();
+                let texture = texture.unwrap_or_else(|| self.textures.defaults[slot].clone());
+                if texture.name == then.name && texture.lock().parameters != *parameters {
+                    self.change_texture(&texture).parameters = *parameters;
+                }
+                if !Arc::ptr_eq(&self.textures.units[index].bound[slot], &texture) {
+                    self.change_unit(index).bound[slot] = texture;
+                }
+            }
+        }
+    }
+}
+
+fn unit_from(first: u32, name: u32) -> Result<usize> {
+    Some(name.wrapping_sub(first) as usize).filter(|unit| *unit < TEXTURE_UNITS).ok_or(Error::bad_enum(name))
+}

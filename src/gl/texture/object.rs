@@ -1,0 +1,260 @@
+//! Texture objects: their images, completeness, mipmap generation, and the snapshot that draws sample.
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::format::Base;
+use super::image::{Description, Image};
+use super::palette::Palette;
+use super::parameters::Parameters;
+use super::target::Target;
+use crate::gl::Result;
+use crate::gl::framebuffer::Canvas;
+use crate::image::{Average, Region, minify};
+use crate::queue::Queue;
+use crate::sample::{DepthMode, Sampler};
+
+/// Shared between contexts and threads. Its lock is taken after that of a table of names, and never
+/// together with another texture's.
+pub struct Texture {
+    pub name: u32,
+    pub target: Target,
+    contents: Mutex<Contents>,
+}
+
+impl Texture {
+    pub fn new(name: u32, target: Target) -> Arc<Self> {
+        let parameters = Parameters::new(target);
+        let contents = Contents {
+            target,
+            parameters,
+            palette: Palette::initial(),
+            images: Vec::new(),
+            snapshot: None,
+            changes_since_mipmaps: 1,
+        };
+        Arc::new(Self { name, target, contents: Mutex::new(contents) })
+    }
+
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock()
+    }
+}
+
+/// A complete texture as draws see it.
+#[derive(Clone)]
+pub struct Sampling {
+    pub sampler: Arc<Sampler>,
+    /// The format by which the texture environment goes.
+    pub base: Base,
+}
+
+struct Snapshot {
+    /// `None` for an incomplete texture.
+    sampling: Option<Sampling>,
+    /// The palette of that moment, if the texture is indexed.
+    palette: Option<Arc<Palette>>,
+}
+
+pub struct Contents {
+    target: Target,
+    pub parameters: Parameters,
+    pub palette: Arc<Palette>,
+    /// The faces of level 0, then those of level 1, and so on.
+    images: Vec<Option<Image>>,
+    snapshot: Option<Snapshot>,
+    /// When the change at hand is the only one, the mipmaps need new texels only where it was made.
+    changes_since_mipmaps: u8,
+}
+
+impl Contents {
+    pub fn image(&self, face: usize, level: usize) -> Option<&Image> {
+        self.images.get(self.slot(face, level))?.as_ref()
+    }
+
+    pub fn image_mut(&mut self, face: usize, level: usize) -> Option<&mut Image> {
+        let slot = self.slot(face, level);
+        self.images.get_mut(slot)?.as_mut()
+    }
+
+    fn slot(&self, face: usize, level: usize) -> usize {
+        level.saturating_mul(self.target.faces()).saturating_add(face)
+    }
+
+    pub fn set_image(&mut self, face: usize, level: usize, image: Image) {
+        let slot = self.slot(face, level);
+        if slot >= self.images.len() {
+            self.images.resize_with(slot + 1, || None);
+        }
+        self.images[slot] = Some(image);
+    }
+
+    /// Specifies an image anew and has `fill` write it. If that `fills_all`, storage of the right size is reused.
+    pub fn replace_image(
+        &mut self,
+        face: usize,
+        level: usize,
+        description: Description,
+        fills_all: bool,
+        fill: impl FnOnce(&mut Image) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(image) =
+            self.image_mut(face, level).filter(|image| fills_all && image.description == description)
+        {
+            return fill(image);
+        }
+        let mut image = Image::new(description)?;
+        fill(&mut image)?;
+        self.set_image(face, level, image);
+        Ok(())
+    }
+
+    /// Must come before any change, so that texels are not copied for the sake of a stale snapshot.
+    pub fn begin_change(&mut self) {
+        self.snapshot = None;
+        self.changes_since_mipmaps = self.changes_since_mipmaps.saturating_add(1);
+    }
+
+    /// See [`Image::canvas`]. Another thread may have taken the slice away, and then there are no planes.
+    pub fn canvas(&mut self, face: usize, level: usize, z: usize, drawn: bool) -> Result<Canvas> {
+        if drawn {
+            self.begin_change();
+        }
+        let image = self.image_mut(face, level).filter(|image| z < image.description.inner()[2]);
+        image.map_or(Ok(Canvas::default()), |image| image.canvas(z, drawn))
+    }
+
+    /// See [`Image::gather`].
+    pub fn gather(&mut self, queue: &mut Queue) -> Result<bool> {
+        self.images.iter_mut().flatten().try_fold(false, |any, image| Ok(image.gather(queue)? | any))
+    }
+
+    /// The base level, if all faces have one and agree on it.
+    pub fn base_description(&self) -> Option<Description> {
+        let level = self.parameters.base_level as usize;
+        let first = self.image(0, level)?.description;
+        (!first.is_empty() && self.has_level(level, &first)).then_some(first)
+    }
+
+    fn has_level(&self, level: usize, wanted: &Description) -> bool {
+        (0..self.target.faces())
+            .all(|face| self.image(face, level).is_some_and(|image| image.description.matches(wanted)))
+    }
+
+    /// The levels that a mipmap with this base has, each with its number.
+    fn chain(&self, base: Description) -> impl Iterator<Item = (usize, Description)> + use<> {
+        let last = (self.parameters.max_level as usize).min(self.target.max_level());
+        (self.parameters.base_level as usize..=last)
+            .zip(std::iter::successors(Some(base), Description::halved))
+    }
+
+    /// The base level and the number of levels that are sampled, if the texture is complete (section 3.8.10).
+    fn complete_levels(&self) -> Option<(Description, usize)> {
+        let base = self.base_description()?;
+        if self.parameters.mipmap.is_none() {
+            return Some((base, 1));
+        }
+        let count = self.chain(base).take_while(|(level, wanted)| self.has_level(*level, wanted)).count();
+        (count > 0 && count == self.chain(base).count()).then_some((base, count))
+    }
+
+    /// What [`Self::take_snapshot`] last gave, if it still holds.
+    #[inline]
+    pub fn snapshot(&self, shared_palette: Option<&Arc<Palette>>) -> Option<Option<Sampling>> {
+        let snapshot = self.snapshot.as_ref()?;
+        let current = |palette| Arc::ptr_eq(palette, shared_palette.unwrap_or(&self.palette));
+        snapshot.palette.as_ref().is_none_or(current).then(|| snapshot.sampling.clone())
+    }
+
+    /// The texture as draws see it, or `None` if it is incomplete.
+    pub fn take_snapshot(&mut self, shared_palette: Option<&Arc<Palette>>) -> Result<Option<Sampling>> {
+        self.snapshot = None;
+        let levels = self.complete_levels();
+        let indexed = levels.is_some_and(|(first, _)| first.format.base == Base::Index);
+        let palette = indexed.then(|| shared_palette.unwrap_or(&self.palette).clone());
+        let sampling =
+            levels.map(|(first, count)| self.sampling(first, count, palette.as_ref())).transpose()?;
+        self.snapshot = Some(Snapshot { sampling: sampling.clone(), palette });
+        Ok(sampling)
+    }
+
+    fn sampling(
+        &mut self,
+        first: Description,
+        levels: usize,
+        palette: Option<&Arc<Palette>>,
+    ) -> Result<Sampling> {
+        let mut texels = Vec::with_capacity(self.target.faces() * levels);
+        for face in 0..self.target.faces() {
+            for level in (self.parameters.base_level as usize..).take(levels) {
+                let Some(image) = self.image_mut(face, level) else { continue };
+                if let Some(palette) = palette {
+                    image.apply_palette(palette)?;
+                }
+                image.initialize()?;
+                image.texels.settle();
+                texels.push(image.texels.clone());
+            }
+        }
+        let format = palette.map_or(first.format, |palette| palette.format);
+        let base = match self.parameters.depth_mode {
+            _ if !format.base.has_depth() => format.base,
+            DepthMode::Luminance => Base::Luminance,
+            DepthMode::Intensity => Base::Intensity,
+            DepthMode::Alpha => Base::Alpha,
+        };
+        let parameters = self.parameters.for_sampler(self.target, format, first.border[0] > 0);
+        Ok(Sampling { sampler: Arc::new(Sampler::new(parameters, texels)?), base })
+    }
+
+    /// Derives a face's levels from its base level, after a change to a part of it or to all (section 3.8.8).
+    pub fn generate_mipmaps(&mut self, face: usize, changed: Option<Region>) -> Result<()> {
+        let mut changed = changed.filter(|_| self.changes_since_mipmaps == 1 && self.target != Target::Cube);
+        let Some(base) = self.image(face, self.parameters.base_level as usize) else { return Ok(()) };
+        if base.description.is_empty() {
+            return Ok(());
+        }
+        for (level, description) in self.chain(base.description).skip(1) {
+            if self.image(face, level).is_none_or(|image| image.description != description) {
+                self.set_image(face, level, Image::new(description)?);
+            }
+            let slots = [self.slot(face, level - 1), self.slot(face, level)];
+            if let Ok([Some(larger), Some(smaller)]) = self.images.get_disjoint_mut(slots) {
+                larger.initialize()?;
+                changed = derive_level(larger, smaller, changed)?;
+            }
+        }
+        self.changes_since_mipmaps = 0;
+        Ok(())
+    }
+}
+
+/// Updates the part of `smaller` that lies over `changed` of `larger`, and returns that part. `None` is all.
+fn derive_level(larger: &Image, smaller: &mut Image, changed: Option<Region>) -> Result<Option<Region>> {
+    let Description { format, size, border } = smaller.description;
+    let half =
+        |range: &std::ops::Range<usize>, axis: usize| range.start / 2..range.end.div_ceil(2).min(size[axis]);
+    let part = changed.filter(|_| border == [0; 3] && format.compression.is_none()).map(|changed| Region {
+        x: half(&changed.x, 0),
+        y: half(&changed.y, 1),
+        z: half(&changed.z, 2),
+    });
+    let region = part.clone().unwrap_or_else(|| smaller.texels.whole());
+    if format.base != Base::Index {
+        let color = if format.srgb { Average::Srgb } else { Average::Color };
+        let average = if format.base.has_depth() { Average::Depth } else { color };
+        minify(&larger.texels, &mut smaller.texels, &region, border, average)?;
+        smaller.texels_changed(&region)?;
+    }
+    if matches!(format.base, Base::Index | Base::DepthStencil) {
+        // Indices have no average.
+        let under = |at: usize, axis: usize| (2 * at).min(larger.description.size[axis] - 1);
+        smaller.store_bytes(&smaller.texels.whole(), &mut |y, z, row| {
+            let bytes = &larger.bytes[larger.row_start(under(y, 1), under(z, 2))..];
+            row.iter_mut().enumerate().for_each(|(x, value)| *value = bytes[under(x, 0)].into());
+        });
+    }
+    Ok(part)
+}

@@ -1,0 +1,117 @@
+//! Queries about a texture's images, and reading them back.
+
+use super::format::{Base, Component};
+use super::image::{Description, Image};
+use super::target::ImageName;
+use crate::gl::pixels::client_layout;
+use crate::gl::{Context, Error, GlEnum, Result, Value, consts::*};
+use crate::image::{ClientLayout, DEPTH_MAX, Format, Transfer};
+
+fn pack_image(image: &Image, base: Base, layout: &ClientLayout, bytes: &mut [u8]) {
+    let [width, height, depth] = layout.size;
+    let (identity, mut values) = (Transfer::identity(), Vec::with_capacity(width));
+    for (y, z) in (0..depth).flat_map(|z| (0..height).map(move |y| (y, z))) {
+        let (row, texels) = (&mut bytes[layout.row(y, z)], image.texels.row(y, z));
+        values.clear();
+        if layout.format.is_components() {
+            values.extend_from_slice(&texels);
+            base.reveal(layout.format.is_luminance(), &mut values);
+        } else if layout.format != Format::Depth {
+            values.extend(image.bytes[image.row_start(y, z)..][..width].iter().map(|byte| u32::from(*byte)));
+        }
+        match layout.format {
+            Format::Depth => layout.pack_depths(identity, DEPTH_MAX, &texels, row),
+            Format::DepthStencil => layout.pack_depth_stencil(identity, DEPTH_MAX, &texels, &values, row),
+            Format::ColorIndex => layout.pack_indices(&values, row),
+            _ => layout.pack_colors(identity, &values, row),
+        }
+    }
+}
+
+impl Context {
+    fn description(&self, name: ImageName) -> Option<Description> {
+        if name.proxy {
+            return self.textures.proxies[name.target as usize].get(name.level).copied();
+        }
+        Some(self.bound_texture(name.target).lock().image(name.face, name.level)?.description)
+    }
+
+    pub fn get_tex_level_parameter(&mut self, target: u32, level: i32, pname: u32) -> Result<Value> {
+        let name = ImageName::any(target, level)?;
+        let description = self.description(name).unwrap_or(Description::INITIAL);
+        let Description { format, size, border } = description;
+        let bits = |component| Value::from(if size.contains(&0) { 0 } else { format.bits(component) });
+        Ok(match pname {
+            GL_TEXTURE_WIDTH => Value::from(size[0]),
+            GL_TEXTURE_HEIGHT => Value::from(size[1]),
+            GL_TEXTURE_DEPTH => Value::from(size[2]),
+            GL_TEXTURE_BORDER => Value::from(border[0]),
+            GL_TEXTURE_INTERNAL_FORMAT => Value::from(format.name),
+            GL_TEXTURE_RED_SIZE | GL_TEXTURE_GREEN_SIZE | GL_TEXTURE_BLUE_SIZE => bits(Component::Color),
+            GL_TEXTURE_ALPHA_SIZE => bits(Component::Alpha),
+            GL_TEXTURE_LUMINANCE_SIZE => bits(Component::Luminance),
+            GL_TEXTURE_INTENSITY_SIZE => bits(Component::Intensity),
+            GL_TEXTURE_DEPTH_SIZE => bits(Component::Depth),
+            GL_TEXTURE_STENCIL_SIZE => bits(Component::Stencil),
+            GL_TEXTURE_INDEX_SIZE_EXT => bits(Component::Index),
+            GL_TEXTURE_COMPRESSED => Value::from(format.compression.is_some()),
+            GL_TEXTURE_COMPRESSED_IMAGE_SIZE => Value::from(compressed_size(name, Some(description))?),
+            _ => return Err(Error::bad_enum(pname)),
+        })
+    }
+
+    /// Checks the arguments of `glGetTexImage`, and says where the image goes.
+    pub fn tex_image_layout(&self, name: ImageName, format: u32, data_type: u32) -> Result<ClientLayout> {
+        let description = self.description(name);
+        let size = description.map_or([0; 3], |description| description.size.map(|side| side as i32));
+        let packing = self.pixel_store.pack;
+        let packing = if name.target.dimensions() == 3 { packing } else { packing.flat() };
+        let layout = client_layout(format, data_type, size, &packing)?;
+        let base = description.map(|description| description.format.base);
+        let held = match layout.format {
+            Format::ColorIndex if base == Some(Base::Index) => true,
+            Format::ColorIndex | Format::StencilIndex => return Err(Error::bad_enum(layout.format.to_gl())),
+            Format::Depth => base.is_none_or(Base::has_depth),
+            Format::DepthStencil => base.is_none_or(Base::has_stencil),
+            _ => !base.is_some_and(Base::has_depth),
+        };
+        held.then_some(layout).ok_or(Error::InvalidOperation("format must name what the image holds"))
+    }
+
+    pub fn get_tex_image(&mut self, name: ImageName, layout: &ClientLayout, bytes: &mut [u8]) -> Result {
+        self.flush_vertices();
+        let texture = self.bound_texture(name.target).clone();
+        let mut contents = texture.lock();
+        self.gather_texture(&mut contents)?;
+        let palette = self.textures.shared_palette().unwrap_or(&contents.palette).clone();
+        // Another thread may have replaced the image since the layout was made.
+        let unchanged = |image: &&mut Image| image.description.size == layout.size;
+        let Some(image) = contents.image_mut(name.face, name.level).filter(unchanged) else { return Ok(()) };
+        let mut base = image.description.format.base;
+        if base == Base::Index {
+            image.apply_palette(&palette)?;
+            base = palette.format.base;
+        }
+        image.initialize()?;
+        pack_image(image, base, layout, bytes);
+        Ok(())
+    }
+
+    pub fn compressed_image_size(&self, name: ImageName) -> Result<usize> {
+        compressed_size(name, self.description(name))
+    }
+
+    pub fn get_compressed_tex_image(&mut self, name: ImageName, bytes: &mut [u8]) {
+        let contents = self.bound_texture(name.target).lock();
+        if let Some(image) =
+            contents.image(name.face, name.level).filter(|image| image.bytes.len() == bytes.len())
+        {
+            bytes.copy_from_slice(&image.bytes);
+        }
+    }
+}
+
+fn compressed_size(name: ImageName, description: Option<Description>) -> Result<usize> {
+    let size = description.filter(|_| !name.proxy).and_then(|description| description.compressed_size());
+    size.ok_or(Error::InvalidOperation("the image must be compressed, and not a proxy"))
+}
