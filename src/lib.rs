@@ -6,9 +6,20 @@ pub mod gl;
 mod host;
 pub mod image;
 pub mod log;
+pub mod platform;
 pub mod queue;
 pub mod raster;
 pub mod sample;
 pub mod settings;
 pub mod simd;
 pub mod vertex;
+
+pub use gl::Format;
+pub use platform::contexts::Failure;
+pub use platform::headless::{Buffer, Headless};
+
+/// The functions and constants of OpenGL under their C names.
+pub mod ffi {
+    pub use crate::api::exports::*;
+    pub use crate::gl::consts::*;
+}

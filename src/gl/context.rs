@@ -58,6 +58,11 @@ fn threads() -> usize {
     *THREADS
 }
 
+/// A queue with the vector level and the threads that the settings allow.
+pub fn new_queue() -> Queue {
+    Queue::new(Isa::chosen(), threads(), || {})
+}
+
 pub struct Context {
     /// Between `glBegin` and `glEnd`.
     pub in_begin: bool,
@@ -69,6 +74,7 @@ pub struct Context {
     pub format: Format,
     pub shared: Arc<Shared>,
     pub queue: Queue,
+    pub drawables: super::present::Drawables,
 
     pub enables: Enables,
     pub active_texture: usize,
@@ -89,7 +95,8 @@ impl Context {
             error: GL_NO_ERROR,
             format,
             shared: shared.unwrap_or_default(),
-            queue: Queue::new(Isa::chosen(), threads(), || {}),
+            queue: new_queue(),
+            drawables: Default::default(),
 
             enables: Enables::default(),
             active_texture: 0,

@@ -8,9 +8,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::image::{Linear, MAX_PLANE_SIZE, OutOfMemory, Plane, Resolve, Store, Value};
+use crate::image::{Linear, MAX_PLANE_SIZE, OutOfMemory, Plane, Rect, Resolve, RowLayout, Store, Value};
 use crate::queue::Queue;
 use crate::settings;
+
+/// The alpha of a plane whose format has none.
+const OPAQUE: u32 = 0xFF00_0000;
 
 /// The buffers of a drawable or context, and their sizes in bits.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -26,9 +29,19 @@ pub struct Format {
 }
 
 impl Format {
+    fn is_opaque(&self) -> bool {
+        self.index_bits == 0 && self.color_bits[3] == 0
+    }
+
+    /// What a new colour plane holds.
+    fn black(&self) -> u32 {
+        if self.is_opaque() { OPAQUE } else { 0 }
+    }
+
     /// GLX 1.4, section 2.1: the colour mode is the same, and so is the size of each buffer that both have.
     pub fn is_compatible(&self, other: &Self) -> bool {
-        let sizes = |format: &Self| [format.depth_bits, format.stencil_bits].into_iter().chain(format.color_bits);
+        let sizes =
+            |format: &Self| [format.depth_bits, format.stencil_bits].into_iter().chain(format.color_bits);
         self.index_bits == other.index_bits
             && sizes(self).zip(sizes(other)).all(|(ours, theirs)| ours == theirs || ours.min(theirs) == 0)
     }
@@ -62,14 +75,14 @@ pub struct Buffers {
 impl Buffers {
     fn new(format: Format, (width, height): (u32, u32), earlier: Option<&Self>) -> Result<Self, OutOfMemory> {
         let (size, far) = ((width, height), (1 << format.depth_bits) - 1);
-        let back = || resized(earlier.and_then(|earlier| earlier.back.as_ref()), size, 0);
+        let back = || resized(earlier.and_then(|earlier| earlier.back.as_ref()), size, format.black());
         let depth = || resized(earlier.and_then(|earlier| earlier.depth.as_ref()), size, far);
         let stencil = || resized(earlier.and_then(|earlier| earlier.stencil.as_ref()), size, 0);
         let mut buffers = Self {
             format,
             width,
             height,
-            front: resized(None, size, 0)?,
+            front: resized(None, size, format.black())?,
             back: format.double_buffered.then(back).transpose()?,
             depth: (format.depth_bits > 0).then(depth).transpose()?,
             stencil: (format.stencil_bits > 0).then(stencil).transpose()?,
@@ -97,17 +110,17 @@ fn resized<T: Value>(
     }
     let plane = Plane::new(width, height, blank)?;
     if let Some(earlier) = earlier {
-        copy_plane(earlier, &plane, Some(blank))?;
+        copy_plane(earlier, &plane, blank)?;
     }
     Ok(Arc::new(plane))
 }
 
 /// Rows that hold only what `to` is already `filled` with are skipped, and so take no memory.
-fn copy_plane<T: Value>(from: &Plane<T>, to: &Plane<T>, filled: Option<T>) -> Result<(), OutOfMemory> {
+fn copy_plane<T: Value>(from: &Plane<T>, to: &Plane<T>, filled: T) -> Result<(), OutOfMemory> {
     let (shared, mut result) = (from.bounds().intersect(to.bounds()), Ok(()));
     from.read(shared, |y, row| {
-        if result.is_ok() && row.iter().any(|value| Some(*value) != filled) {
-            let line = crate::image::Rect { bottom: y, top: y + 1, ..shared };
+        if result.is_ok() && row.iter().any(|value| *value != filled) {
+            let line = Rect { bottom: y, top: y + 1, ..shared };
             result = to.write(line, |_, copy| copy.copy_from_slice(row));
         }
     })?;
@@ -143,6 +156,9 @@ pub trait Surface: Send {
         false
     }
 
+    /// Tells memory of [`Kind::Memory`] that the program may now look at it.
+    fn flushed(&mut self, _buffers: &Buffers) {}
+
     /// Brings what the window system itself has drawn into the image, and tells whether it did.
     fn fetch(&mut self) -> bool {
         false
@@ -167,6 +183,31 @@ impl Store for HeapImage {
         let (mut pixels, (width, height)) = (self.pixels.lock(), self.size);
         let bytes = bytemuck::cast_slice_mut(&mut pixels);
         with(Linear { bytes, width, height, stride: width as usize * 4, top_down: false, layout: None });
+    }
+}
+
+/// Memory whose fourth byte means nothing, as a plane must load it.
+struct WithoutAlpha(Arc<dyn Store>);
+
+impl Store for WithoutAlpha {
+    fn access(&self, with: &mut dyn FnMut(Linear<'_>)) {
+        self.0.access(&mut |linear| with(Linear { layout: linear.layout.or(Some(self)), ..linear }));
+    }
+}
+
+impl RowLayout for WithoutAlpha {
+    fn bytes_per_pixel(&self) -> usize {
+        4
+    }
+
+    fn pack(&self, pixels: &[u32], bytes: &mut [u8]) {
+        bytes.copy_from_slice(bytemuck::cast_slice(pixels));
+    }
+
+    fn unpack(&self, bytes: &[u8], pixels: &mut [u32]) {
+        for (pixel, &bytes) in pixels.iter_mut().zip(bytes.as_chunks().0) {
+            *pixel = u32::from_ne_bytes(bytes) | OPAQUE;
+        }
     }
 }
 
@@ -240,6 +281,16 @@ struct Frame {
     front_store: Arc<dyn Store>,
 }
 
+impl Frame {
+    /// Says that the front plane's true pixels are in `store`.
+    fn front_is_in(&self, store: &Arc<dyn Store>) {
+        self.buffers.front.invalidate(match self.buffers.format.is_opaque() {
+            true => Arc::new(WithoutAlpha(store.clone())),
+            false => store.clone(),
+        });
+    }
+}
+
 struct State {
     surface: Box<dyn Surface>,
     frame: Option<Frame>,
@@ -287,12 +338,6 @@ impl Drawable {
         self.state.lock().frame.as_ref().map(|frame| frame.buffers.clone())
     }
 
-    /// Moves the front buffer to another surface of the same kind, from the next bind on.
-    pub fn replace_surface(&self, surface: Box<dyn Surface>) {
-        let mut state = self.state.lock();
-        (state.surface, state.outdated) = (surface, true);
-    }
-
     /// The ramp is applied from the next present on, and never shows in what GL reads back.
     pub fn set_gamma(&self, gamma: Option<Box<Gamma>>) {
         let gamma = gamma.filter(|ramps| ramps.iter().any(|ramp| !ramp.iter().copied().eq(0..=255)));
@@ -331,7 +376,8 @@ impl Drawable {
         let frame = self.follow(&mut state, queue)?;
         if let Some(back) = &frame.buffers.back {
             resolve(queue, back, &*frame.front_store, Resolve::All);
-            frame.buffers.front.invalidate(frame.front_store.clone());
+            frame.front_is_in(&frame.front_store);
+            frame.buffers.end_frame();
             std::thread::sleep(state.pace.delay(Instant::now(), settings::get().max_fps));
             self.present(&mut state, &frame);
         }
@@ -343,14 +389,26 @@ impl Drawable {
         let mut state = self.state.lock();
         let frame = self.follow(&mut state, queue)?;
         let front = &frame.buffers.front;
+        queue.finish();
         let changed = !front.is_stale() && resolve(queue, front, &*frame.front_store, Resolve::Changed);
         if changed {
+            if !self.format.double_buffered {
+                frame.buffers.end_frame();
+            }
             self.present(&mut state, &frame);
         }
         if self.kind == Kind::Memory {
-            front.invalidate(frame.front_store.clone());
+            frame.front_is_in(&frame.front_store);
+            state.surface.flushed(&frame.buffers);
         }
         Ok((frame.buffers, changed))
+    }
+
+    /// Forgets what was drawn to the caller's memory and not flushed, since that memory may be gone.
+    pub fn drop_cached_memory(&self) {
+        if let Some(frame) = self.state.lock().frame.as_ref().filter(|_| self.kind == Kind::Memory) {
+            frame.front_is_in(&frame.front_store);
+        }
     }
 
     /// Takes in what the window system has drawn. The front buffer must have been flushed.
@@ -359,7 +417,7 @@ impl Drawable {
         if let Some(frame) = frame
             && surface.fetch()
         {
-            frame.buffers.front.invalidate(frame.image.clone());
+            frame.front_is_in(&frame.image);
         }
     }
 
@@ -367,7 +425,9 @@ impl Drawable {
         let (width, height) = state.surface.size().ok_or(Lost::Gone)?;
         let size = (width.min(MAX_PLANE_SIZE), height.min(MAX_PLANE_SIZE));
         let earlier = state.frame.as_ref().map(|frame| &*frame.buffers);
-        if let Some(frame) = state.frame.as_ref().filter(|frame| frame.buffers.size() == size && !state.outdated) {
+        if let Some(frame) =
+            state.frame.as_ref().filter(|frame| frame.buffers.size() == size && !state.outdated)
+        {
             return Ok(frame.clone());
         }
         queue.finish();
@@ -377,7 +437,7 @@ impl Drawable {
         };
         let kept = earlier.filter(keeps_front);
         if let Some(earlier) = kept {
-            copy_plane(&earlier.front, &buffers.front, Some(0))?;
+            copy_plane(&earlier.front, &buffers.front, self.format.black())?;
         }
         let front_is_drawn = kept.is_some();
         // Until the new frame is whole, the surface may hold an image that the old one does not.
@@ -387,17 +447,20 @@ impl Drawable {
             true => HeapImage::allocate(size).ok_or(Lost::OutOfMemory)?,
             false => image.clone(),
         };
+        let frame = Frame { buffers, image, front_store };
         if !front_is_drawn {
-            buffers.front.invalidate(front_store.clone());
+            frame.front_is_in(&frame.front_store);
         }
         state.outdated = false;
-        Ok(state.frame.insert(Frame { buffers, image, front_store }).clone())
+        Ok(state.frame.insert(frame).clone())
     }
 
     fn present(&self, state: &mut State, frame: &Frame) {
         if self.kind == Kind::Window {
             if let Some(gamma) = &state.gamma {
-                frame.front_store.access(&mut |from| frame.image.access(&mut |to| apply_gamma(gamma, &from, to)));
+                frame
+                    .front_store
+                    .access(&mut |from| frame.image.access(&mut |to| apply_gamma(gamma, &from, to)));
             }
             state.surface.present();
         }
@@ -450,7 +513,9 @@ mod tests {
     #[test]
     fn a_resize_keeps_what_is_drawn_at_its_coordinates() {
         let plane = resized::<u8>(None, (3, 2), 0).unwrap();
-        plane.write(plane.bounds(), |y, row| row.copy_from_slice(&[1, 2, 3].map(|x| x + 10 * y as u8))).unwrap();
+        plane
+            .write(plane.bounds(), |y, row| row.copy_from_slice(&[1, 2, 3].map(|x| x + 10 * y as u8)))
+            .unwrap();
         let plane = resized(Some(&plane), (2, 3), 9).unwrap();
         let mut values = Vec::new();
         plane.read(plane.bounds(), |_, row| values.extend_from_slice(row)).unwrap();

@@ -1,5 +1,6 @@
 //! The OpenGL state machine, a file a topic. Each command is a method of [`Context`].
 
+pub mod capture;
 pub mod command;
 mod context;
 pub mod convert;
@@ -13,10 +14,11 @@ pub mod names;
 pub mod pixels;
 mod seams;
 pub mod texture;
+mod present;
 mod value;
 
 pub use command::Command;
-pub use context::{Context, Dirty, ListMode, Shared};
+pub use context::{Context, Dirty, ListMode, Shared, new_queue};
 pub use convert::Params;
 pub use drawable::Format;
 pub use enable::Enables;

@@ -94,7 +94,8 @@ mod tests {
     fn memory_that_is_loaded_and_written_back_is_unchanged() {
         let bytes: Vec<u8> = (0..=0x7FFF_u16).flat_map(u16::to_ne_bytes).take(65_532).collect();
         for layout in [RGBA, ARGB, RGB, BGR, INDEX, RGB_565, RGB_555] {
-            let (mut pixels, mut again) = (vec![0; bytes.len() / layout.bytes_per_pixel()], vec![0; bytes.len()]);
+            let (mut pixels, mut again) =
+                (vec![0; bytes.len() / layout.bytes_per_pixel()], vec![0; bytes.len()]);
             layout.unpack(&bytes, &mut pixels);
             layout.pack(&pixels, &mut again);
             assert!(again == bytes);

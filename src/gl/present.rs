@@ -1,0 +1,182 @@
+//! A context's side of its drawables: binding, flushing, swapping and following a window's size.
+
+use std::sync::Arc;
+
+use super::drawable::{Buffers, Drawable, Kind, Lost};
+use super::{Context, Dirty, Error};
+use crate::queue::Fault;
+
+/// A frame has only a few different viewports.
+const REMEMBERED_VIEWPORTS: usize = 16;
+
+struct Bound {
+    drawable: Arc<Drawable>,
+    buffers: Arc<Buffers>,
+}
+
+/// The drawables that a context draws to and reads from while it is current.
+#[derive(Default)]
+pub struct Drawables {
+    draw: Option<Bound>,
+    read: Option<Bound>,
+    was_bound: bool,
+    /// The upper right corners of the latest viewports that turned out not to mean a resize.
+    harmless_corners: [(i64, i64); REMEMBERED_VIEWPORTS],
+}
+
+impl Drawables {
+    #[inline]
+    pub fn draw(&self) -> Option<&Arc<Buffers>> {
+        self.draw.as_ref().map(|bound| &bound.buffers)
+    }
+
+    #[inline]
+    pub fn read(&self) -> Option<&Arc<Buffers>> {
+        self.read.as_ref().map(|bound| &bound.buffers)
+    }
+
+    /// The drawable that is drawn to, and the one that is read.
+    pub fn bound(&self) -> Option<[&Arc<Drawable>; 2]> {
+        Some([&self.draw.as_ref()?.drawable, &self.read.as_ref()?.drawable])
+    }
+}
+
+impl Context {
+    /// Nothing changes if it fails. What was drawn to the earlier drawables must have been finished.
+    pub fn bind(&mut self, draw: &Arc<Drawable>, read: &Arc<Drawable>) -> Result<(), Lost> {
+        let draw_buffers = draw.update(&mut self.queue)?;
+        let read_buffers =
+            if Arc::ptr_eq(draw, read) { draw_buffers.clone() } else { read.update(&mut self.queue)? };
+        self.change(Dirty::all());
+        self.format = draw.format();
+        if !std::mem::replace(&mut self.drawables.was_bound, true) {
+            // api: self.set_initial_size(draw_buffers.width, draw_buffers.height);
+        }
+        self.drawables.draw = Some(Bound { drawable: draw.clone(), buffers: draw_buffers });
+        self.drawables.read = Some(Bound { drawable: read.clone(), buffers: read_buffers });
+        Ok(())
+    }
+
+    /// Lets go of the drawables without writing to them or waiting for anything.
+    pub fn unbind(&mut self) {
+        self.dirty |= Dirty::FRAMEBUFFER;
+        for bound in [self.drawables.draw.take(), self.drawables.read.take()].into_iter().flatten() {
+            bound.drawable.drop_cached_memory();
+        }
+    }
+
+    pub fn flush(&mut self) {
+        self.flush_front();
+        self.queue.flush();
+    }
+
+    pub fn finish(&mut self) {
+        if let Some(window) = self.flush_front() {
+            // The answer comes when the window system has shown the image.
+            window.size();
+        }
+        self.queue.finish();
+        self.report_queue_fault("glFinish");
+    }
+
+    /// Gives the drawable if something new was written back to it.
+    fn flush_front(&mut self) -> Option<Arc<Drawable>> {
+        self.end_run_of_vertices();
+        let Drawables { draw: Some(draw), read: Some(read), .. } = &self.drawables else { return None };
+        if !Arc::ptr_eq(&draw.drawable, &read.drawable) {
+            read.drawable.drop_cached_memory();
+        }
+        let untouched = draw.buffers.front.is_stale() && draw.drawable.kind() == Kind::Window;
+        if untouched || draw.drawable.kind() == Kind::Offscreen {
+            return None;
+        }
+        let drawable = draw.drawable.clone();
+        let flushed = drawable.flush_front(&mut self.queue);
+        let changed = matches!(flushed, Ok((_, true)));
+        self.adopt(&drawable, flushed.map(|(buffers, _)| buffers), "glFlush").ok()?;
+        changed.then_some(drawable)
+    }
+
+    /// Waits for the window system, and takes up the size and the front buffer that it has left.
+    pub fn take_in_window_system_drawing(&mut self) {
+        let Some(drawable) = self.drawables.draw.as_ref().map(|bound| bound.drawable.clone()) else { return };
+        self.finish();
+        let updated = drawable.update(&mut self.queue);
+        if self.adopt(&drawable, updated, "glXWaitX").is_ok() {
+            drawable.fetch();
+        }
+    }
+
+    /// Swaps a drawable, which need not be one of this context's.
+    pub fn swap(&mut self, drawable: &Arc<Drawable>) -> Result<(), Lost> {
+        self.end_run_of_vertices();
+        if !drawable.format().double_buffered || drawable.kind() == Kind::Memory {
+            self.flush();
+        }
+        let swapped = drawable.swap(&mut self.queue);
+        self.adopt(drawable, swapped, "SwapBuffers")
+    }
+
+    /// Programs answer a resize with `glViewport`, so that is when to look at the window. Where a look
+    /// would wait for the last frame to be shown, only a viewport that hints at a new size gets one.
+    pub fn follow_window_size(&mut self, x: i32, y: i32, width: i32, height: i32) {
+        let Some(Bound { drawable, buffers }) = &self.drawables.draw else { return };
+        if drawable.kind() != Kind::Window {
+            return;
+        }
+        if drawable.is_remote() {
+            let corner = (i64::from(x) + i64::from(width), i64::from(y) + i64::from(height));
+            let size = (i64::from(buffers.width), i64::from(buffers.height));
+            let overflows = (x, y) == (0, 0) && (corner.0 > size.0 || corner.1 > size.1);
+            let harmless = &mut self.drawables.harmless_corners;
+            if corner == size || (harmless.contains(&corner) && !overflows) {
+                return;
+            }
+            harmless.rotate_right(1);
+            harmless[0] = corner;
+        }
+        let drawable = drawable.clone();
+        self.flush_vertices();
+        let updated = drawable.update(&mut self.queue);
+        // A destroyed window is no error of this call.
+        let _ = self.adopt(&drawable, updated, "glViewport");
+    }
+
+    /// Turns the loss of queued work into a GL error.
+    pub fn report_queue_fault(&mut self, call: &str) {
+        match self.queue.take_fault() {
+            Some(Fault::OutOfMemory) => self.report(call, Error::OutOfMemory),
+            Some(Fault::Panic(cause)) => self.report_panic(&cause),
+            None => {}
+        }
+    }
+
+    /// A window system's calls may come between `glBegin` and `glEnd`, where the primitive is not whole.
+    fn end_run_of_vertices(&mut self) {
+        if !self.in_begin {
+            self.flush_vertices();
+        }
+    }
+
+    /// Takes up the planes that a drawable has now.
+    fn adopt(
+        &mut self,
+        drawable: &Arc<Drawable>,
+        now: Result<Arc<Buffers>, Lost>,
+        call: &'static str,
+    ) -> Result<(), Lost> {
+        self.report_queue_fault(call);
+        if matches!(now, Err(Lost::OutOfMemory)) {
+            self.report(call, Error::OutOfMemory);
+        }
+        let (buffers, Drawables { draw, read, harmless_corners, .. }) = (now?, &mut self.drawables);
+        for bound in [draw, read].into_iter().flatten() {
+            if Arc::ptr_eq(&bound.drawable, drawable) && !Arc::ptr_eq(&bound.buffers, &buffers) {
+                bound.buffers = buffers.clone();
+                *harmless_corners = Default::default();
+                self.dirty |= Dirty::all();
+            }
+        }
+        Ok(())
+    }
+}

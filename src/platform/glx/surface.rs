@@ -1,0 +1,290 @@
+//! X windows and pixmaps as surfaces: an image in shared memory where the server can reach it.
+//!
+//! A frame costs one round trip, made before the image is written: its answer gives the size, and proves
+//! that the server has copied the last frame. The copy itself is not waited for.
+
+use std::ffi::{c_char, c_int};
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+use x11_dl::xlib::{self, False, GC, XID, XImage};
+use x11_dl::xshm::{XShmSegmentInfo, Xext};
+
+use super::config::Config;
+use super::connection::{Connection, Requests};
+use crate::gl::drawable::{Kind, Surface};
+use crate::image::{Linear, RowLayout, Store};
+use crate::platform::layouts;
+
+static XEXT: Lazy<Option<Xext>> = Lazy::new(|| Xext::open().ok());
+
+/// The width, height and depth of a window or pixmap, if it exists.
+pub fn geometry(x: &Requests, drawable: XID) -> Option<(u32, u32, u32)> {
+    let (mut root, mut left, mut top, mut width, mut height, mut border, mut depth) = Default::default();
+    // SAFETY: the display is open, and the outputs are ours.
+    let status = unsafe {
+        (x.xlib.XGetGeometry)(
+            x.display,
+            drawable,
+            &mut root,
+            &mut left,
+            &mut top,
+            &mut width,
+            &mut height,
+            &mut border,
+            &mut depth,
+        )
+    };
+    (status != 0).then_some((width, height, depth))
+}
+
+/// A segment that is mapped here, and vanishes with its last user even if the process is killed.
+struct Segment {
+    info: NonNull<XShmSegmentInfo>,
+    connection: Arc<Connection>,
+}
+
+impl Segment {
+    fn attach(connection: &Arc<Connection>, length: usize) -> Option<Self> {
+        let xext = XEXT.as_ref().filter(|_| !connection.refuses_shared_memory())?;
+        // SAFETY: plain system calls. Linux lets the server attach a segment that is marked for removal.
+        let (shmid, address) = unsafe {
+            let shmid = Some(libc::shmget(libc::IPC_PRIVATE, length, libc::IPC_CREAT | 0o600))
+                .filter(|id| *id >= 0)?;
+            let address = libc::shmat(shmid, ptr::null(), 0);
+            libc::shmctl(shmid, libc::IPC_RMID, ptr::null_mut());
+            (shmid, Some(address).filter(|address| *address as isize != -1)?)
+        };
+        let info =
+            Box::new(XShmSegmentInfo { shmseg: 0, shmid, shmaddr: address.cast(), readOnly: xlib::True });
+        let segment = Self { info: NonNull::from(Box::leak(info)), connection: connection.clone() };
+        // SAFETY: the display is open, and `info` describes a mapped segment.
+        let attached = connection.request(|x| unsafe {
+            let asked = (xext.XShmQueryExtension)(x.display) != 0
+                && (xext.XShmAttach)(x.display, segment.info.as_ptr()) != 0;
+            // A server on another machine, or outside our container, may have a segment of this number too.
+            let mut status: libc::shmid_ds = std::mem::zeroed();
+            Some(
+                asked
+                    && x.succeeded()
+                    && libc::shmctl(shmid, libc::IPC_STAT, &mut status) == 0
+                    && status.shm_nattch >= 2,
+            )
+        })?;
+        if !attached {
+            connection.refuse_shared_memory();
+        }
+        attached.then_some(segment)
+    }
+}
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        // SAFETY: `info` came from a box and describes our mapping, which no image uses any more.
+        unsafe {
+            let mut info = Box::from_raw(self.info.as_ptr());
+            if let Some(xext) = XEXT.as_ref().filter(|_| info.shmseg != 0) {
+                self.connection.request(|x| {
+                    (xext.XShmDetach)(x.display, &mut *info);
+                    Some((x.xlib.XFlush)(x.display))
+                });
+            }
+            libc::shmdt(info.shmaddr.cast());
+        }
+    }
+}
+
+enum Pixels {
+    Shared(Segment),
+    Private(Vec<u32>),
+}
+
+impl Pixels {
+    fn address(&mut self) -> *mut c_char {
+        match self {
+            // SAFETY: the record lives as long as the segment.
+            Self::Shared(segment) => unsafe { segment.info.as_ref().shmaddr },
+            Self::Private(words) => words.as_mut_ptr().cast(),
+        }
+    }
+}
+
+/// A front buffer, top row first, in the client's byte order.
+struct Image {
+    pixels: Mutex<Pixels>,
+    width: u32,
+    height: u32,
+    stride: usize,
+    layout: Option<&'static dyn RowLayout>,
+}
+
+// SAFETY: the pointers in a segment lead to memory that it owns, and the mutex guards them.
+unsafe impl Send for Pixels {}
+
+impl Image {
+    fn bits_per_pixel(&self) -> c_int {
+        8 * self.layout.map_or(4, RowLayout::bytes_per_pixel) as c_int
+    }
+}
+
+impl Store for Image {
+    fn access(&self, with: &mut dyn FnMut(Linear<'_>)) {
+        let (mut pixels, &Self { width, height, stride, layout, .. }) = (self.pixels.lock(), self);
+        // SAFETY: the memory was made with this length, and we hold its lock.
+        let bytes =
+            unsafe { std::slice::from_raw_parts_mut(pixels.address().cast(), stride * height as usize) };
+        with(Linear { bytes, width, height, stride, top_down: true, layout });
+    }
+}
+
+/// A window or a pixmap.
+pub struct XSurface {
+    connection: Arc<Connection>,
+    id: XID,
+    config: Config,
+    is_pixmap: bool,
+    gc: GC,
+    image: Option<Arc<Image>>,
+}
+
+// SAFETY: the graphics context is ours alone, and is used only with the display locked.
+unsafe impl Send for XSurface {}
+
+impl XSurface {
+    pub fn new(connection: &Arc<Connection>, id: XID, config: Config, is_pixmap: bool) -> Self {
+        Self { connection: connection.clone(), id, config, is_pixmap, gc: ptr::null_mut(), image: None }
+    }
+
+    /// Whether the server stores this depth as we do. If not, only `XPutImage` converts.
+    fn server_takes(&self, bits_per_pixel: c_int) -> bool {
+        // SAFETY: the display is open, and Xlib returns `count` records, or null.
+        let same = self.connection.request(|x| unsafe {
+            let mut count = 0;
+            let list = NonNull::new((x.xlib.XListPixmapFormats)(x.display, &mut count))?;
+            let ours = (self.config.visual_depth, bits_per_pixel, 32);
+            let formats = std::slice::from_raw_parts(list.as_ptr(), count as usize);
+            let same = formats
+                .iter()
+                .any(|format| (format.depth, format.bits_per_pixel, format.scanline_pad) == ours);
+            (x.xlib.XFree)(list.as_ptr().cast());
+            Some(same)
+        });
+        same == Some(true)
+    }
+}
+
+impl Surface for XSurface {
+    fn kind(&self) -> Kind {
+        Kind::Window
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    fn size(&mut self) -> Option<(u32, u32)> {
+        self.connection.request(|x| geometry(x, self.id)).map(|(width, height, _)| (width, height))
+    }
+
+    fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>> {
+        let layout = match self.config.visual_depth {
+            8 => Some(layouts::INDEX),
+            15 => Some(layouts::RGB_555),
+            16 => Some(layouts::RGB_565),
+            _ => None,
+        };
+        let size = layout.map_or(4, RowLayout::bytes_per_pixel);
+        let stride = (width as usize * size).next_multiple_of(4);
+        let length = stride * height as usize;
+        let shared = self.server_takes(8 * size as c_int).then(|| Segment::attach(&self.connection, length));
+        let pixels = match shared.flatten() {
+            Some(segment) => Pixels::Shared(segment),
+            None => Pixels::Private(bytemuck::try_zeroed_vec(length / 4).ok()?),
+        };
+        let image = Arc::new(Image { pixels: Mutex::new(pixels), width, height, stride, layout });
+        self.image = Some(image.clone());
+        if self.is_pixmap {
+            self.fetch();
+        }
+        Some(image)
+    }
+
+    fn present(&mut self) -> bool {
+        let Some(image) = &self.image else { return false };
+        let (mut pixels, width, height) = (image.pixels.lock(), image.width, image.height);
+        // SAFETY: the display is open, and the header describes memory that we hold locked.
+        let sent = self.connection.request(|x| unsafe {
+            if self.gc.is_null() {
+                self.gc = NonNull::new((x.xlib.XCreateGC)(x.display, self.id, 0, ptr::null_mut()))?.as_ptr();
+            }
+            let mut header = XImage {
+                width: width as c_int,
+                height: height as c_int,
+                format: xlib::ZPixmap,
+                data: pixels.address(),
+                byte_order: xlib::LSBFirst,
+                bitmap_unit: 32,
+                bitmap_pad: 32,
+                depth: self.config.visual_depth,
+                bytes_per_line: image.stride as c_int,
+                bits_per_pixel: image.bits_per_pixel(),
+                ..std::mem::zeroed()
+            };
+            (x.xlib.XInitImage)(&mut header);
+            if let (Pixels::Shared(segment), Some(xext)) = (&*pixels, &*XEXT) {
+                header.obdata = segment.info.as_ptr().cast();
+                (xext.XShmPutImage)(
+                    x.display,
+                    self.id,
+                    self.gc,
+                    &mut header,
+                    0,
+                    0,
+                    0,
+                    0,
+                    width,
+                    height,
+                    False,
+                );
+            } else {
+                (x.xlib.XPutImage)(x.display, self.id, self.gc, &mut header, 0, 0, 0, 0, width, height);
+            }
+            Some((x.xlib.XFlush)(x.display))
+        });
+        sent.is_some()
+    }
+
+    /// X keeps no alpha for most windows, so only those without alpha can take in X's drawing unharmed.
+    fn fetch(&mut self) -> bool {
+        let format = self.config.format;
+        let mixes_with_x = self.is_pixmap || !(format.double_buffered || format.color_bits[3] > 0);
+        let Some(image) = self.image.as_ref().filter(|_| mixes_with_x) else { return false };
+        // SAFETY: the display is open. Xlib returns null, or an image of the size asked, which we free.
+        let fetched = self.connection.request(|x| unsafe {
+            let theirs =
+                (x.xlib.XGetImage)(x.display, self.id, 0, 0, image.width, image.height, !0, xlib::ZPixmap);
+            let &XImage { data, bytes_per_line, bits_per_pixel, byte_order, .. } = theirs.as_ref()?;
+            let same = (bytes_per_line as usize, bits_per_pixel, byte_order)
+                == (image.stride, image.bits_per_pixel(), xlib::LSBFirst);
+            if same {
+                image.access(&mut |ours| {
+                    ours.bytes.copy_from_slice(std::slice::from_raw_parts(data.cast(), ours.bytes.len()))
+                });
+            }
+            (x.xlib.XDestroyImage)(theirs);
+            Some(same)
+        });
+        fetched == Some(true)
+    }
+}
+
+impl Drop for XSurface {
+    fn drop(&mut self) {
+        if !self.gc.is_null() {
+            // SAFETY: the display is open, and nothing else holds the graphics context.
+            self.connection.request(|x| Some(unsafe { (x.xlib.XFreeGC)(x.display, self.gc) }));
+        }
+    }
+}

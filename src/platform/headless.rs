@@ -1,0 +1,97 @@
+//! A context with buffers of its own, for Rust programs that use this crate as a library.
+
+use std::io;
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::contexts::{self, Failure, Handle};
+use super::formats;
+use crate::gl::capture::Picture;
+use crate::gl::drawable::{Buffers, Drawable, Offscreen};
+use crate::gl::{Context, Format};
+use crate::image::MAX_PLANE_SIZE;
+
+/// One of the buffers of a [`Headless`] context.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Buffer {
+    Color,
+    Depth,
+    Stencil,
+}
+
+/// An OpenGL context that needs no display. The functions of [`crate::ffi`] act on the one that was last
+/// made, or made current, on the calling thread.
+pub struct Headless {
+    handle: Handle,
+    drawable: Arc<Drawable>,
+    /// Moved to another thread, it would stay current on this one.
+    on_this_thread: PhantomData<*const ()>,
+}
+
+impl Headless {
+    /// A current context with 8 bits each of red, green, blue, alpha and stencil, 24 of depth, and an
+    /// accumulation buffer. Neither side may be over 8192.
+    pub fn new(width: u32, height: u32) -> Result<Self, Failure> {
+        Self::with_format(width, height, formats::nearest(formats::RGBA8, 24, 8, 16, false), None)
+    }
+
+    /// A current context with one of [`formats::all`], which shares the objects of `share`.
+    pub fn with_format(
+        width: u32,
+        height: u32,
+        format: Format,
+        share: Option<&Self>,
+    ) -> Result<Self, Failure> {
+        if width.max(height) > MAX_PLANE_SIZE {
+            return Err(Failure::OutOfMemory);
+        } else if !formats::all().contains(&format) {
+            return Err(Failure::Mismatch);
+        }
+        let drawable = Drawable::new(format, Box::new(Offscreen { width, height }));
+        let handle = contexts::create(format, share.map(|other| other.handle))?;
+        let headless = Self { handle, drawable, on_this_thread: PhantomData };
+        headless.make_current().map(|()| headless)
+    }
+
+    pub fn make_current(&self) -> Result<(), Failure> {
+        contexts::make_current(self.handle, &self.drawable, &self.drawable)
+    }
+
+    /// The red, green, blue and alpha of each pixel, in rows from the bottom: of the back buffer if there is one.
+    pub fn pixels(&self) -> Result<Vec<[u8; 4]>, Failure> {
+        let buffers = self.finished()?;
+        let (plane, mut pixels) = (buffers.drawn_color(), Vec::new());
+        pixels
+            .try_reserve_exact(buffers.width as usize * buffers.height as usize)
+            .map_err(|_| Failure::OutOfMemory)?;
+        let take =
+            |_, row: &mut [u32]| pixels.extend(row.iter().map(|argb| argb.rotate_left(8).to_be_bytes()));
+        plane.read(plane.bounds(), take).map_err(|_| Failure::OutOfMemory)?;
+        Ok(pixels)
+    }
+
+    /// Saves a buffer as `opengl32SavePng` does.
+    pub fn save_png(&self, buffer: Buffer, path: impl AsRef<Path>) -> io::Result<()> {
+        let buffers = self.finished().map_err(io::Error::other)?;
+        let [color, depth, stencil] = buffers.pictures();
+        let picture: Option<Picture> = match buffer {
+            Buffer::Color => color,
+            Buffer::Depth => depth,
+            Buffer::Stencil => stencil,
+        };
+        picture.ok_or(io::Error::other("the context has no such buffer"))?.save(path.as_ref())
+    }
+
+    fn finished(&self) -> Result<Arc<Buffers>, Failure> {
+        contexts::with_current(Context::finish);
+        self.drawable.buffers().ok_or(Failure::Gone)
+    }
+}
+
+impl Drop for Headless {
+    fn drop(&mut self) {
+        // It is ours alone, so it can be neither stale nor current elsewhere.
+        let _ = contexts::destroy(self.handle);
+    }
+}

@@ -1,0 +1,167 @@
+/* Configurations, contexts and pbuffers. */
+#include <pthread.h>
+
+#include "window.h"
+
+static const int PLAIN[] = {None};
+
+static GLXPbuffer open_pbuffer(GLXFBConfig config, int width, int height) {
+    return glXCreatePbuffer(display, config, (int[]){GLX_PBUFFER_WIDTH, width, GLX_PBUFFER_HEIGHT, height, None});
+}
+
+static GLXContext new_context(GLXFBConfig config, GLXContext share) {
+    return glXCreateNewContext(display, config, GLX_RGBA_TYPE, share, True);
+}
+
+static int attribute(GLXFBConfig config, int name) {
+    int value = -1;
+    glXGetFBConfigAttrib(display, config, name, &value);
+    return value;
+}
+
+static int integer(GLenum name) {
+    GLint value = -1;
+    glGetIntegerv(name, &value);
+    return value;
+}
+
+static void every_configuration_has_the_buffers_that_it_names(void) {
+    const int twins[][2] = {{GLX_RED_SIZE, GL_RED_BITS},         {GLX_GREEN_SIZE, GL_GREEN_BITS},
+                            {GLX_ALPHA_SIZE, GL_ALPHA_BITS},     {GLX_DEPTH_SIZE, GL_DEPTH_BITS},
+                            {GLX_STENCIL_SIZE, GL_STENCIL_BITS}, {GLX_ACCUM_RED_SIZE, GL_ACCUM_RED_BITS},
+                            {GLX_DOUBLEBUFFER, GL_DOUBLEBUFFER}};
+    int count;
+    GLXFBConfig *configs = glXGetFBConfigs(display, 0, &count);
+    CHECK(count > 24);
+    for (int i = 0; i < count; i++) {
+        int type = attribute(configs[i], GLX_RENDER_TYPE) & GLX_RGBA_BIT ? GLX_RGBA_TYPE : GLX_COLOR_INDEX_TYPE;
+        GLXContext context = glXCreateNewContext(display, configs[i], type, NULL, True);
+        GLXPbuffer pbuffer = open_pbuffer(configs[i], 3, 2);
+        bool same = glXMakeCurrent(display, pbuffer, context);
+        for (int j = 0; j < 7; j++)
+            same &= attribute(configs[i], twins[j][0]) == integer(twins[j][1]);
+        CHECK(same);
+        glXDestroyPbuffer(display, pbuffer);
+        glXDestroyContext(display, context);
+    }
+    glXMakeCurrent(display, None, NULL);
+    XFree(configs);
+}
+
+static void pixels_are_read_from_one_drawable_and_drawn_to_another(void) {
+    GLXFBConfig config = choose_config((int[]){GLX_DOUBLEBUFFER, True, None});
+    XVisualInfo *visual = glXGetVisualFromFBConfig(display, config);
+    View view = {visual, open_window(visual, 30, 20), new_context(config, NULL)};
+    GLXWindow window = glXCreateWindow(display, config, view.id, NULL);
+    GLXPbuffer pbuffer = open_pbuffer(config, 30, 20);
+    CHECK(glXMakeCurrent(display, pbuffer, view.context));
+    fill(0, 0, 30, 20, GREEN);
+    CHECK(glXMakeContextCurrent(display, window, pbuffer, view.context));
+    CHECK(glXGetCurrentDrawable() == window && glXGetCurrentReadDrawable() == pbuffer);
+    fill(0, 0, 30, 20, RED);
+    glCopyPixels(0, 0, 10, 20, GL_COLOR);
+    glXSwapBuffers(display, window);
+    CHECK(shown(view.id, 5, 5) == GREEN && shown(view.id, 20, 5) == RED);
+    unsigned width = 0, id = 0;
+    glXQueryDrawable(display, pbuffer, GLX_WIDTH, &width);
+    glXQueryDrawable(display, window, GLX_FBCONFIG_ID, &id);
+    CHECK(width == 30 && (int)id == attribute(config, GLX_FBCONFIG_ID));
+    glXDestroyPbuffer(display, pbuffer);
+    glXDestroyWindow(display, window);
+    close_view(view);
+}
+
+static void a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do(void) {
+    GLXFBConfig config = choose_config(PLAIN);
+    CHECK(open_pbuffer(config, 100000, 1) == None && open_pbuffer(config, -1, 1) == None);
+    GLXPbuffer largest = glXCreatePbuffer(
+        display, config, (int[]){GLX_PBUFFER_WIDTH, 100000, GLX_PBUFFER_HEIGHT, 1, GLX_LARGEST_PBUFFER, 1, None});
+    unsigned width = 0;
+    glXQueryDrawable(display, largest, GLX_WIDTH, &width);
+    CHECK((int)width == attribute(config, GLX_MAX_PBUFFER_WIDTH));
+    glXDestroyPbuffer(display, largest);
+}
+
+static void a_destroyed_context_lasts_while_it_is_current(void) {
+    View view = open_double_buffered(9, 9);
+    glXDestroyContext(display, view.context);
+    fill(0, 0, 9, 9, BLUE);
+    CHECK(read_pixel(1, 1) == BLUE && glXGetCurrentContext() == view.context);
+    glXMakeCurrent(display, None, NULL);
+    CHECK(!glXMakeCurrent(display, view.id, view.context) && !glXGetCurrentContext());
+    close_view(view);
+}
+
+static void shared_objects_outlive_the_first_context_and_state_can_be_copied(void) {
+    View view = open_double_buffered(9, 9);
+    GLuint list = glGenLists(1);
+    glLineWidth(3);
+    GLXContext first = view.context;
+    view.context = glXCreateContext(display, view.visual, first, True);
+    glXCopyContext(display, first, view.context, GL_LINE_BIT);
+    CHECK(glXMakeCurrent(display, view.id, view.context));
+    glXDestroyContext(display, first);
+    CHECK(glIsList(list) && integer(GL_LINE_WIDTH) == 3);
+    close_view(view);
+}
+
+static void *take_context_and_exit(void *view) {
+    return glXMakeCurrent(display, ((View *)view)->id, ((View *)view)->context) ? view : NULL;
+}
+
+static bool another_thread_can_take(View *view) {
+    pthread_t thread;
+    void *taken;
+    pthread_create(&thread, NULL, take_context_and_exit, view);
+    pthread_join(thread, &taken);
+    return taken;
+}
+
+static void a_context_is_current_on_one_thread_and_free_again_when_that_ends(void) {
+    View view = open_double_buffered(9, 9);
+    CHECK(!another_thread_can_take(&view));
+    glXMakeCurrent(display, None, NULL);
+    CHECK(another_thread_can_take(&view));
+    CHECK(glXMakeCurrent(display, view.id, view.context));
+    close_view(view);
+}
+
+static bool offers_version(int major, int minor) {
+    int version[] = {GLX_CONTEXT_MAJOR_VERSION_ARB, major, GLX_CONTEXT_MINOR_VERSION_ARB, minor, None};
+    GLXContext context = glXCreateContextAttribsARB(display, choose_config(PLAIN), NULL, True, version);
+    glXDestroyContext(display, context);
+    return context;
+}
+
+static void a_version_that_we_lack_fails_with_no_x_error(void) {
+    CHECK(offers_version(1, 0) && offers_version(1, 5));
+    CHECK(!offers_version(1, 9) && !offers_version(3, 2));
+}
+
+static void only_our_functions_have_an_address(void) {
+    CHECK(glXGetProcAddress((const GLubyte *)"glXSwapBuffers") == (void (*)(void))glXSwapBuffers);
+    CHECK(glXGetProcAddress((const GLubyte *)"glStencilFuncSeparate"));
+    CHECK(!glXGetProcAddress((const GLubyte *)"glDispatchCompute") && !glXGetProcAddress(NULL));
+}
+
+static void the_swap_interval_belongs_to_the_drawable(void) {
+    View view = open_double_buffered(9, 9);
+    unsigned interval = 0;
+    CHECK(glXSwapIntervalSGI(0) == GLX_BAD_VALUE && glXSwapIntervalSGI(2) == 0);
+    glXQueryDrawable(display, view.id, GLX_SWAP_INTERVAL_EXT, &interval);
+    glXSwapIntervalEXT(display, view.id, 3);
+    CHECK(interval == 2 && glXGetSwapIntervalMESA() == 3);
+    close_view(view);
+}
+
+void test_contexts(void) {
+    every_configuration_has_the_buffers_that_it_names();
+    pixels_are_read_from_one_drawable_and_drawn_to_another();
+    a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do();
+    a_destroyed_context_lasts_while_it_is_current();
+    shared_objects_outlive_the_first_context_and_state_can_be_copied();
+    a_context_is_current_on_one_thread_and_free_again_when_that_ends();
+    a_version_that_we_lack_fails_with_no_x_error();
+    only_our_functions_have_an_address();
+    the_swap_interval_belongs_to_the_drawable();
+}
