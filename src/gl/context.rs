@@ -82,7 +82,6 @@ pub struct Context {
     pub framebuffers: Framebuffers,
     pub pixels: PixelState,
     pub pixel_store: PixelStore,
-    pub drawables: super::seams::Drawables,
 }
 
 impl Context {
@@ -104,7 +103,6 @@ impl Context {
             framebuffers: Framebuffers::new(&format),
             pixels: PixelState::default(),
             pixel_store: PixelStore::default(),
-            drawables: Default::default(),
         }
     }
 

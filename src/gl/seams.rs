@@ -24,9 +24,3 @@ impl Context {
 use crate::sample::Compare;
 super::gl_enum!(Compare { GL_NEVER => Never, GL_LESS => Less, GL_EQUAL => Equal, GL_LEQUAL => LessOrEqual, GL_GREATER => Greater, GL_NOTEQUAL => NotEqual, GL_GEQUAL => GreaterOrEqual, GL_ALWAYS => Always });
 
-#[derive(Default)]
-pub struct Drawables;
-impl Drawables {
-    pub fn draw(&self) -> Option<&std::sync::Arc<super::drawable::Buffers>> { None }
-    pub fn read(&self) -> Option<&std::sync::Arc<super::drawable::Buffers>> { None }
-}
