@@ -1,7 +1,20 @@
 //! Texture filtering and wrapping, for fixed-function stages and shaders alike.
+//!
+//! A look-up is a few short passes over the batch: level of detail, addresses, fetch, filter.
+//! Mipmaps, volumes and anisotropy repeat the last three and mix the results.
 
+mod address;
+mod compare;
+mod cube;
+mod fetch;
+mod filter;
+mod lod;
 mod state;
 
+use address::{Axis, Place, Plan};
+use bytemuck::Zeroable;
+pub use compare::{Comparator, Compare};
+use lod::Levels;
 pub use state::*;
 
 use crate::image::{OutOfMemory, Texels};
@@ -10,8 +23,11 @@ use crate::simd::*;
 /// An immutable snapshot of a complete texture.
 #[derive(Debug)]
 pub struct Sampler {
-    pub parameters: Parameters,
-    pub images: Vec<Texels>,
+    parameters: Parameters,
+    images: Vec<Texels>,
+    /// Levels in each face.
+    levels: usize,
+    axes: [Axis; 3],
 }
 
 /// Where the level of detail comes from.
@@ -34,17 +50,209 @@ pub struct Lookup<'a> {
     pub count: usize,
 }
 
+/// Filtered texels: the two rows of [`Colors`], or for sRGB and depth the bits of 4 floats or 1.
+type Samples = [Row<u32>; 4];
+
 /// Working memory for look-ups, kept by each thread.
-#[derive(bytemuck::Zeroable)]
-pub struct Scratch {}
+#[derive(Zeroable)]
+pub struct Scratch {
+    filtering: Filtering,
+    result: Samples,
+    lane_lod: Row,
+}
+
+#[derive(Zeroable)]
+struct Filtering {
+    levels: Levels,
+    cube: cube::Faces,
+    probe: [Row; 3],
+    probe_weight: Row,
+    probe_samples: Samples,
+    mipmap: Mipmap,
+}
+
+#[derive(Zeroable)]
+struct Mipmap {
+    level: Level,
+    coarser: Samples,
+}
+
+#[derive(Zeroable)]
+struct Level {
+    place: Place,
+    texels: fetch::Fetched,
+    deeper: Samples,
+}
 
 impl Sampler {
     /// `images` run from the base level to the last one used; a cube map's six faces follow one
     /// another, each with all its levels, in the order +x, -x, +y, -y, +z, -z. None is empty.
-    pub fn new(parameters: Parameters, images: Vec<Texels>) -> Result<Self, OutOfMemory> {
-        Ok(Self { parameters, images })
+    pub fn new(parameters: Parameters, mut images: Vec<Texels>) -> Result<Self, OutOfMemory> {
+        let axes = Axis::all(&parameters, images[0].size());
+        let unused_border = std::array::from_fn(|i| {
+            usize::from(parameters.has_border && i < parameters.shape.axes() && !axes[i].has_border())
+        });
+        if unused_border != [0; 3] {
+            images = images.iter().map(|image| trim(image, unused_border)).collect::<Result<_, _>>()?;
+        }
+        let levels = images.len() / if parameters.shape == Shape::Cube { 6 } else { 1 };
+        Ok(Self { parameters, images, levels, axes })
+    }
+
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
+    }
+
+    /// How many of s, t and r a look-up reads.
+    #[inline]
+    pub fn coordinates_used(&self) -> usize {
+        match (self.parameters.shape, self.parameters.content) {
+            (Shape::Cube, _) | (_, Content::Depth { compare: Some(_), .. }) => 3,
+            (shape, _) => shape.axes(),
+        }
+    }
+
+    /// Colours of 8 bits. The level of detail must be derived.
+    #[inline(always)]
+    pub fn sample_colors<S: Simd>(
+        &self,
+        simd: S,
+        lookup: &Lookup<'_>,
+        scratch: &mut Scratch,
+        out: &mut Colors,
+    ) {
+        if self.parameters.content == Content::Color {
+            self.sample(simd, lookup, &mut scratch.filtering, out);
+        } else {
+            self.sample(simd, lookup, &mut scratch.filtering, &mut scratch.result);
+            filter::to_colors(simd, self.parameters.content, &scratch.result, lookup.count, out);
+        }
     }
 
     /// Red, green, blue and alpha from 0 to 1.
-    pub fn sample_floats<S: Simd>(&self, _: S, _: &Lookup<'_>, _: &mut Scratch, _: &mut [Row; 4]) {}
+    pub fn sample_floats<S: Simd>(
+        &self,
+        simd: S,
+        lookup: &Lookup<'_>,
+        scratch: &mut Scratch,
+        out: &mut [Row; 4],
+    ) {
+        let Scratch { filtering, result, lane_lod } = scratch;
+        let content = self.parameters.content;
+        let quads = |row: &'_ Row| {
+            row[..lookup.count]
+                .iter()
+                .flat_map(|lanes| lanes.as_chunks::<4>().0.iter().copied())
+                .all(|quad| quad == [quad[0]; 4])
+        };
+        match lookup.lod {
+            // Levels are chosen by the quad, so each lane of a mixed quad takes its own turn.
+            Lod::Explicit(lod) if !quads(lod) => {
+                for lane in 0..4 {
+                    for (to, from) in lane_lod.iter_mut().zip(&lod[..lookup.count]) {
+                        to.0 = std::array::from_fn(|i| from[i & !3 | lane]);
+                    }
+                    self.sample(simd, &Lookup { lod: Lod::Explicit(lane_lod), ..*lookup }, filtering, result);
+                    filter::to_floats(simd, content, result, lookup.count, 0x1111 << lane, out);
+                }
+            }
+            _ => {
+                self.sample(simd, lookup, filtering, result);
+                filter::to_floats(simd, content, result, lookup.count, 0xffff, out);
+            }
+        }
+    }
+
+    fn sample<S: Simd>(&self, simd: S, lookup: &Lookup<'_>, scratch: &mut Filtering, out: &mut [Row<u32>]) {
+        let Filtering { levels, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
+        let is_cube = self.parameters.shape == Shape::Cube;
+        let mut lookup = *lookup;
+        let mut coordinates = lookup.coordinates;
+        if is_cube {
+            cube::project(simd, lookup.coordinates, lookup.count, cube);
+            lookup.coordinates = cube.surface.each_ref();
+            coordinates = [&cube.s, &cube.t, coordinates[2]];
+        }
+        let choice = lod::choose(simd, self, &lookup, levels);
+        let mut plan = Plan {
+            coordinates,
+            faces: is_cube.then_some(&cube.face),
+            lod: choice.varies.then_some(&levels.lod),
+            filter: choice.filter,
+            coarser: false,
+            stamps: (1 << lookup.count) - 1,
+        };
+        if choice.stretched == 0 {
+            return self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, out);
+        }
+        for number in 0.. {
+            plan.stamps = lod::place_probe(simd, levels, &lookup, number, probe, probe_weight);
+            if plan.stamps == 0 {
+                break;
+            }
+            let plan = Plan { coordinates: [&probe[0], &probe[1], coordinates[2]], ..plan };
+            if number == 0 {
+                self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, out);
+            } else {
+                self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, probe_samples);
+                filter::mix(simd, self.parameters.content, plan.stamps, probe_weight, probe_samples, out);
+            }
+        }
+    }
+
+    fn sample_mipmap<S: Simd>(
+        &self,
+        simd: S,
+        plan: &Plan<'_>,
+        between_levels: u32,
+        scratch: &mut Mipmap,
+        out: &mut [Row<u32>],
+    ) {
+        self.sample_level(simd, plan, &mut scratch.level, out);
+        let stamps = plan.stamps & between_levels;
+        if let Some(lod) = plan.lod.filter(|_| stamps != 0) {
+            self.sample_level(
+                simd,
+                &Plan { coarser: true, stamps, ..*plan },
+                &mut scratch.level,
+                &mut scratch.coarser,
+            );
+            filter::mix(simd, self.parameters.content, stamps, lod, &scratch.coarser, out);
+        }
+    }
+
+    fn sample_level<S: Simd>(&self, simd: S, plan: &Plan<'_>, scratch: &mut Level, out: &mut [Row<u32>]) {
+        let Level { place, texels, deeper } = scratch;
+        let linear = plan.filter != Some(Filter::Nearest);
+        let content = self.parameters.content;
+        let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| {
+            fetch::fetch(self, plan.stamps, linear, &place.image, offsets, texels);
+            filter::filter(simd, content, plan, linear, place, texels, out);
+        };
+        let outside = address::locate(simd, self, plan, place);
+        slice(place, &place.offset, out);
+        if linear && self.parameters.shape == Shape::Volume {
+            slice(place, &place.deeper_offset, deeper);
+            filter::mix(simd, content, plan.stamps, &place.depth_weight, deeper, out);
+        }
+        if outside != 0 {
+            filter::add_border(
+                simd,
+                &self.parameters,
+                &Plan { stamps: outside, ..*plan },
+                &place.inside,
+                out,
+            );
+        }
+    }
+}
+
+/// `image` less `border` texels at both ends of each axis.
+fn trim(image: &Texels, border: [usize; 3]) -> Result<Texels, OutOfMemory> {
+    let [width, height, depth] = std::array::from_fn(|i| image.size()[i] - 2 * border[i]);
+    let mut inner = Texels::new(width, height, depth)?;
+    inner.write(&inner.whole(), |y, z, row| {
+        row.copy_from_slice(&image.row(y + border[1], z + border[2])[border[0]..][..width]);
+    })?;
+    Ok(inner)
 }

@@ -1,18 +1,6 @@
 //! What a texture look-up depends on, apart from its coordinates.
 
-/// A comparison of a new value with a stored one. The bits are: less, equal, greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Compare {
-    Never,
-    Less,
-    Equal,
-    LessOrEqual,
-    Greater,
-    NotEqual,
-    GreaterOrEqual,
-    Always,
-}
+use super::Compare;
 
 /// How coordinates address a texture. One of a single row uses `Line`; `Rectangle` counts in texels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,3 +70,15 @@ pub struct Parameters {
 pub const MAX_ANISOTROPY: f32 = 16.0;
 /// The sum of the biases is kept within this magnitude.
 pub const MAX_LOD_BIAS: f32 = 16.0;
+
+impl Shape {
+    /// The axes along which an image of this shape extends.
+    #[inline]
+    pub fn axes(self) -> usize {
+        match self {
+            Self::Line => 1,
+            Self::Flat | Self::Rectangle | Self::Cube => 2,
+            Self::Volume => 3,
+        }
+    }
+}

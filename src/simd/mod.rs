@@ -3,6 +3,7 @@
 //! A function that does vector work is generic over `S: Simd` and carries `#[simd]`, or is
 //! `#[inline(always)]` inside one that does. [`dispatch!`] enters that world.
 
+mod color;
 mod math;
 mod primitives;
 
@@ -10,14 +11,12 @@ use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
+pub use color::{Color, Colors, multiply_bytes};
 pub use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x16, i16x32, i32x16, mask32x16};
 pub use fearless_simd_macros::simd;
 pub use math::{clamp, exp2, log2, pow, saturate};
-pub use primitives::{
-    interleave_high, interleave_low, multiply_high_unsigned, multiply_q15, prefetch, round, shuffle,
-    transpose,
-};
+pub use primitives::*;
 
 use crate::settings::{self, SimdLimit};
 
@@ -83,6 +82,19 @@ impl Lanes<u32> {
     pub fn store<S: Simd>(&mut self, value: Ints<S>) {
         value.store_array(bytemuck::cast_mut(&mut self.0));
     }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let position = (bits != 0).then(|| bits.trailing_zeros())?;
+            bits &= bits - 1;
+            Some(position as usize)
+        },
+    )
 }
 
 /// The instruction sets that the pipeline is compiled for, lowest first.

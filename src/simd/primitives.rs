@@ -65,11 +65,11 @@ fn split<T: Pod, const BYTES: usize, const PARTS: usize>(whole: T) -> [[u8; BYTE
     bytemuck::cast(whole)
 }
 
-/// The nearest integer, ties to even. `a` must be within the range of `i32`.
+/// The nearest integer, ties to even; `i32::MIN` for NaN and whatever does not fit.
 #[inline(always)]
 pub fn round<S: Simd>(a: Floats<S>) -> Ints<S> {
     native!(Ints, [i32; 16], (a), _mm512_cvtps_epi32, _mm256_cvtps_epi32, _mm_cvtps_epi32);
-    a.round_ties_even().to_int()
+    a.abs().simd_lt(2_147_483_648.0).select(a.round_ties_even().to_int(), Ints::splat(a.simd, i32::MIN))
 }
 
 /// `(a * b) >> 16` with both read as unsigned.
@@ -93,6 +93,34 @@ pub fn multiply_q15<S: Simd>(a: Pairs<S>, b: Pairs<S>) -> Pairs<S> {
     native!(Pairs, [i16; 32], (a, b), _mm512_mulhrs_epi16, _mm256_mulhrs_epi16);
     (multiply_high(a << 2, b) + 1) >> 1
 }
+
+/// Each pair becomes two copies of its low half (`ORDER` is [`LOW_HALVES`]) or of its high half.
+#[inline(always)]
+pub fn duplicate<const ORDER: i32, S: Simd>(a: Pairs<S>) -> Pairs<S> {
+    native!(
+        Pairs,
+        [i16; 32],
+        (a),
+        {
+            #[inline(always)]
+            |a| _mm512_shufflehi_epi16::<ORDER>(_mm512_shufflelo_epi16::<ORDER>(a))
+        },
+        {
+            #[inline(always)]
+            |a| _mm256_shufflehi_epi16::<ORDER>(_mm256_shufflelo_epi16::<ORDER>(a))
+        },
+        {
+            #[inline(always)]
+            |a| _mm_shufflehi_epi16::<ORDER>(_mm_shufflelo_epi16::<ORDER>(a))
+        }
+    );
+    let both = a.bitcast::<Ints<S>>().cast_unsigned();
+    let half = if ORDER == LOW_HALVES { both & 0xffff } else { both >> 16 };
+    (half | half << 16).bitcast()
+}
+
+pub const LOW_HALVES: i32 = 0b10_10_00_00;
+pub const HIGH_HALVES: i32 = 0b11_11_01_01;
 
 /// In each group of four lanes: two lanes of `a`, then two of `b`, each chosen by two bits of `ORDER`,
 /// lowest bits first.
@@ -136,6 +164,33 @@ pub fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
     ]
 }
 
+/// Reads squares of 2 by 2 values from rows `stride` apart, with one bounds check for each.
+#[derive(Clone, Copy)]
+pub struct Squares<'a> {
+    values: &'a [u32],
+    stride: usize,
+    /// Every offset below this has its whole square inside `values`.
+    limit: usize,
+}
+
+impl<'a> Squares<'a> {
+    #[inline(always)]
+    pub fn new(values: &'a [u32], stride: usize) -> Self {
+        Self { values, stride, limit: values.len().saturating_sub(stride).saturating_sub(1) }
+    }
+
+    /// The two values at `offset`, and the two in the next row.
+    #[inline(always)]
+    pub fn get(&self, offset: usize) -> [u64; 2] {
+        assert!(offset < self.limit);
+        // SAFETY: `offset + stride + 1` is inside the slice, by the definition of `limit`.
+        unsafe {
+            let first = self.values.as_ptr().add(offset);
+            [first.cast::<u64>().read_unaligned(), first.add(self.stride).cast::<u64>().read_unaligned()]
+        }
+    }
+}
+
 /// Asks for the cache line of `address`.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {
@@ -162,6 +217,8 @@ mod tests {
                 assert_eq!(i32::from(multiply_q15(a, b)[i]), q15);
                 let high = (u32::from(a[i] as u16) * u32::from(b[i] as u16)) >> 16;
                 assert_eq!(multiply_high_unsigned(a, b)[i], high as i16);
+                assert_eq!(duplicate::<LOW_HALVES, S>(b)[i], b[i & !1]);
+                assert_eq!(duplicate::<HIGH_HALVES, S>(b)[i], b[i | 1]);
             }
         }
         let halves = Floats::from_fn(simd, |i| i as f32 * 0.5 - 4.0);

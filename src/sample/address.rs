@@ -1,0 +1,217 @@
+//! Wrapping: from coordinates and a level to texel offsets and filter weights.
+
+use bytemuck::Zeroable;
+
+use super::{Filter, Parameters, Sampler, Shape, Wrap};
+use crate::simd::*;
+
+/// Texel positions are fixed-point numbers with 8 bits of fraction.
+const ONE: f32 = 256.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Rule {
+    /// The shape lacks this axis.
+    Absent,
+    RepeatPowerOfTwo,
+    Repeat,
+    Mirror,
+    Edge,
+    Clamp,
+    Border,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Axis {
+    rule: Rule,
+    /// The base level's size, less any border.
+    pub size: f32,
+    /// 1 if the images keep border texels on this axis, else 0.
+    border: f32,
+    /// Coordinates count texels.
+    unnormalized: bool,
+}
+
+/// What one round of fetching and filtering works on.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    pub coordinates: [&'a Row; 3],
+    pub faces: Option<&'a Row<u32>>,
+    pub lod: Option<&'a Row>,
+    /// `None` if the sign of `lod` chooses.
+    pub filter: Option<Filter>,
+    /// Takes the level after the one that `lod` names.
+    pub coarser: bool,
+    /// A bit for each stamp to work on.
+    pub stamps: u32,
+}
+
+#[derive(Zeroable)]
+pub struct Place {
+    pub image: Row<u32>,
+    pub offset: Row<u32>,
+    /// The positions along s and t, whose low bytes weigh the second column and row.
+    pub position: [Row<u32>; 2],
+    pub deeper_offset: Row<u32>,
+    pub depth_weight: Row,
+    /// The share of the sample that is not border colour.
+    pub inside: Row,
+}
+
+impl Axis {
+    pub fn all(parameters: &Parameters, size: [usize; 3]) -> [Self; 3] {
+        std::array::from_fn(|i| {
+            let present = i < parameters.shape.axes();
+            let bordered = present && parameters.has_border;
+            let size = size[i] - 2 * usize::from(bordered);
+            let rule = match parameters.wrap[i] {
+                _ if !present => Rule::Absent,
+                Wrap::Repeat if size.is_power_of_two() => Rule::RepeatPowerOfTwo,
+                Wrap::Repeat => Rule::Repeat,
+                Wrap::MirroredRepeat => Rule::Mirror,
+                Wrap::ClampToEdge => Rule::Edge,
+                Wrap::Clamp => Rule::Clamp,
+                Wrap::ClampToBorder => Rule::Border,
+            };
+            let border = f32::from(u8::from(bordered && matches!(rule, Rule::Clamp | Rule::Border)));
+            Self { rule, size: size as f32, border, unnormalized: parameters.shape == Shape::Rectangle }
+        })
+    }
+
+    pub fn has_border(&self) -> bool {
+        self.border != 0.0
+    }
+
+    fn reaches_border_color(&self) -> bool {
+        matches!(self.rule, Rule::Clamp | Rule::Border) && !self.has_border()
+    }
+
+    /// The size at the level whose number stands in the exponent bits of `shrink`.
+    #[inline(always)]
+    fn size_at<S: Simd>(&self, shrink: Ints<S>) -> Floats<S> {
+        let size =
+            (Ints::splat(shrink.simd, self.size.to_bits() as i32) - shrink).bitcast::<Floats<S>>().max(1.0);
+        if self.rule == Rule::RepeatPowerOfTwo { size } else { size.to_int::<Ints<S>>().to_float() }
+    }
+
+    /// The fixed-point position of the first texel. Scales `inside` by the share that is not border.
+    #[inline(always)]
+    fn wrap<S: Simd>(
+        &self,
+        coordinate: Floats<S>,
+        size: Floats<S>,
+        nearest: Option<Mask<S>>,
+        inside: &mut Floats<S>,
+    ) -> Ints<S> {
+        let wrapped = match self.rule {
+            Rule::Absent => return Ints::splat(size.simd, 0),
+            Rule::Repeat => coordinate - coordinate.floor(),
+            Rule::Mirror => (coordinate - (coordinate * 0.5 + 0.5).floor() * 2.0).abs(),
+            _ => coordinate,
+        };
+        let mut texel = if self.unnormalized { wrapped } else { wrapped * size };
+        if self.rule == Rule::Clamp {
+            texel = clamp(texel, 0.0, size);
+        }
+        let last = size - 1.0;
+        let mut u = texel - 0.5;
+        if let Some(nearest) = nearest {
+            let whole = texel.floor();
+            let limited = matches!(self.rule, Rule::Repeat | Rule::Clamp);
+            u = nearest.select(if limited { clamp(whole, 0.0, last) } else { whole }, u);
+        }
+        match self.rule {
+            Rule::RepeatPowerOfTwo => round(u * ONE) & (round(size * ONE) - 1),
+            Rule::Repeat => round(clamp(u.simd_lt(0.0).select(u + size, u) * ONE, 0.0, size * ONE - 1.0)),
+            Rule::Clamp | Rule::Border => {
+                let kept = clamp(u, -self.border, last + self.border);
+                if !self.has_border() {
+                    *inside *= saturate(-(u - kept).abs() + 1.0);
+                }
+                round((kept + self.border) * ONE)
+            }
+            _ => round(clamp(u, 0.0, last) * ONE),
+        }
+    }
+}
+
+/// Fills `place` for the plan's stamps, and returns those that touch the border colour.
+#[simd]
+pub fn locate<S: Simd>(simd: S, sampler: &Sampler, plan: &Plan<'_>, place: &mut Place) -> u32 {
+    let [s, t, r] = sampler.axes;
+    let plain = r.rule == Rule::Absent && s.rule == t.rule && plan.faces.is_none();
+    // The commonest cases, with their rules made constant so that the branches fold away.
+    let known = |rule: Rule| {
+        let axis = |axis: Axis| Axis { rule, border: 0.0, unnormalized: false, ..axis };
+        let plan = Plan { faces: None, filter: Some(Filter::Linear), ..*plan };
+        ([axis(s), axis(t), Axis { rule: Rule::Absent, ..r }], plan)
+    };
+    if plain && plan.filter == Some(Filter::Linear) && !s.unnormalized {
+        if s.rule == Rule::RepeatPowerOfTwo {
+            let (axes, plan) = known(Rule::RepeatPowerOfTwo);
+            return locate_with(simd, sampler, axes, plan, place);
+        } else if s.rule == Rule::Edge {
+            let (axes, plan) = known(Rule::Edge);
+            return locate_with(simd, sampler, axes, plan, place);
+        }
+    }
+    locate_with(simd, sampler, sampler.axes, *plan, place)
+}
+
+#[inline(always)]
+fn locate_with<S: Simd>(
+    simd: S,
+    sampler: &Sampler,
+    axes: [Axis; 3],
+    plan: Plan<'_>,
+    place: &mut Place,
+) -> u32 {
+    let [s, t, r] = axes;
+    let bordered = s.reaches_border_color() || t.reaches_border_color() || r.reaches_border_color();
+    let last_level = (sampler.levels - 1) as f32;
+    let step = f32::from(u8::from(plan.coarser));
+    let mut outside = 0;
+    for i in set_bits(plan.stamps) {
+        let i = i % BATCH;
+        let lod = match plan.lod {
+            Some(lod) => lod[i].load(simd),
+            None => Floats::splat(simd, 0.0),
+        };
+        let level = (lod + step).min(last_level).to_int::<Ints<S>>();
+        let nearest = match plan.filter {
+            Some(Filter::Linear) => None,
+            Some(Filter::Nearest) => Some(Mask::splat(simd, true)),
+            None if sampler.parameters.magnify == Filter::Nearest => Some(lod.simd_lt(0.0)),
+            None => Some(lod.simd_ge(0.0)),
+        };
+        let shrink = level << 23;
+        let (width, height) = (s.size_at(shrink), t.size_at(shrink));
+        let mut inside = Floats::splat(simd, 1.0);
+        let u = s.wrap(plan.coordinates[0][i].load(simd), width, nearest, &mut inside);
+        let v = t.wrap(plan.coordinates[1][i].load(simd), height, nearest, &mut inside);
+        let stride = round(width + (2.0 * s.border + 1.0));
+        let column_and_row = (u >> 8 | (v << 8) & !0xffff).bitcast::<Pairs<S>>();
+        let mut offset = column_and_row.pairwise_dot_product((stride << 16 | 1).bitcast::<Pairs<S>>());
+        if r.rule != Rule::Absent {
+            let depth = r.size_at(shrink);
+            let w = r.wrap(plan.coordinates[2][i].load(simd), depth, nearest, &mut inside);
+            let slice_stride = stride * round(height + (2.0 * t.border + 1.0));
+            let (slice, next) = (w >> 8, (w >> 8) + 1);
+            let next = next & next.simd_lt(round(depth + 2.0 * r.border)).to_vector();
+            place.deeper_offset[i].store(offset + next * slice_stride);
+            place.depth_weight[i].store((w & 0xff).to_float::<Floats<S>>() * (1.0 / ONE));
+            offset += slice * slice_stride;
+        }
+        place.image[i].store(match plan.faces {
+            Some(faces) => level + faces[i].load(simd) * sampler.levels as i32,
+            None => level,
+        });
+        place.offset[i].store(offset);
+        place.position[0][i].store(u);
+        place.position[1][i].store(v);
+        if bordered {
+            place.inside[i].store(inside);
+            outside |= u32::from(inside.simd_lt(1.0).any_true()) << i;
+        }
+    }
+    outside
+}

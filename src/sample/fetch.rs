@@ -1,0 +1,95 @@
+//! Reading texels. Plain loads beat the gather instructions, and a pass that does nothing else keeps
+//! many cache misses in flight.
+
+use bytemuck::Zeroable;
+
+use super::{Sampler, Shape};
+use crate::image::Texels;
+use crate::simd::*;
+
+/// The texels of each stamp.
+///
+/// A nearest sample is its lane of the first vector. For a linear one, the first two vectors hold
+/// the lower row and the last two the upper: a lane's left and right texels lie side by side in its
+/// quad's four lanes, of the first vector for lanes 0 and 1 and of the second for lanes 2 and 3.
+#[derive(Zeroable)]
+pub struct Fetched(pub [[Lanes<u32>; 4]; BATCH]);
+
+pub fn fetch(
+    sampler: &Sampler,
+    stamps: u32,
+    linear: bool,
+    images: &Row<u32>,
+    offsets: &Row<u32>,
+    out: &mut Fetched,
+) {
+    let by_lane = sampler.parameters.shape == Shape::Cube;
+    for i in set_bits(stamps) {
+        let i = i % BATCH;
+        let (images, offsets, out) = (&images[i], &offsets[i], &mut out.0[i]);
+        let image = |lane: usize| &sampler.images[images[lane] as usize];
+        let first = images[0];
+        let uniform = if by_lane {
+            images.0 == [first; LANES]
+        } else {
+            (images[4] ^ first) | (images[8] ^ first) | (images[12] ^ first) == 0
+        };
+        if uniform {
+            lanes::<LANES>(image(0), linear, 0, offsets, out);
+        } else if by_lane {
+            (0..LANES).for_each(|lane| lanes::<1>(image(lane), linear, lane, offsets, out));
+        } else {
+            for quad in 0..4 {
+                lanes::<4>(image(4 * quad), linear, 4 * quad, offsets, out);
+            }
+        }
+    }
+}
+
+/// Fetches `COUNT` lanes from `first` on, all from one image.
+#[inline(always)]
+fn lanes<const COUNT: usize>(
+    image: &Texels,
+    linear: bool,
+    first: usize,
+    offsets: &Lanes<u32>,
+    out: &mut [Lanes<u32>; 4],
+) {
+    match image.contiguous() {
+        Some(texels) if linear => {
+            let squares = Squares::new(texels, image.stride());
+            for lane in first..first + COUNT {
+                put_square(out, lane, squares.get(offsets[lane] as usize));
+            }
+        }
+        Some(texels) => (first..first + COUNT).for_each(|lane| out[0][lane] = texels[offsets[lane] as usize]),
+        None => from_pages(image, linear, first..first + COUNT, offsets, out),
+    }
+}
+
+#[inline(never)]
+fn from_pages(
+    image: &Texels,
+    linear: bool,
+    lanes: std::ops::Range<usize>,
+    offsets: &Lanes<u32>,
+    out: &mut [Lanes<u32>; 4],
+) {
+    let pair =
+        |offset: usize| bytemuck::pod_read_unaligned(bytemuck::cast_slice(&image.page_from(offset)[..2]));
+    for lane in lanes {
+        let offset = offsets[lane] as usize;
+        if linear {
+            put_square(out, lane, [pair(offset), pair(offset + image.stride())]);
+        } else {
+            out[0][lane] = image.page_from(offset)[0];
+        }
+    }
+}
+
+#[inline(always)]
+fn put_square(out: &mut [Lanes<u32>; 4], lane: usize, [lower, upper]: [u64; 2]) {
+    let pairs: &mut [[u64; LANES]; 2] = bytemuck::cast_mut(out);
+    let at = (lane & 2) << 2 | (lane & 12) >> 1 | lane & 1;
+    (pairs[0][at], pairs[1][at]) = (lower, upper);
+}

@@ -1,0 +1,224 @@
+//! Weighing texels together: in 8 bits for plain colours, in floats for sRGB and depth.
+
+use once_cell::sync::Lazy;
+
+use super::address::{Place, Plan};
+use super::fetch::Fetched;
+use super::{Content, DepthMode, Parameters, Samples};
+use crate::simd::*;
+
+const DEPTH_SCALE: f32 = 16_777_215.0;
+
+static SRGB_TO_LINEAR: Lazy<[f32; 256]> = Lazy::new(|| {
+    std::array::from_fn(|byte| {
+        let value = byte as f32 / 255.0;
+        if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
+    })
+});
+
+impl Content {
+    /// The rows of floats that samples of this content fill.
+    fn float_rows(self) -> usize {
+        if self == Self::Srgb { 4 } else { 1 }
+    }
+}
+
+/// Lower left, lower right, upper left and upper right.
+#[inline(always)]
+fn square<S: Simd>(simd: S, texels: &[Lanes<u32>; 4]) -> [Ints<S>; 4] {
+    const LEFT: i32 = 0b10_00_10_00;
+    const RIGHT: i32 = 0b11_01_11_01;
+    let (a, b) = (texels[0].load(simd).bitcast(), texels[1].load(simd).bitcast());
+    let (c, d) = (texels[2].load(simd).bitcast(), texels[3].load(simd).bitcast());
+    [
+        shuffle::<LEFT, S>(a, b).bitcast(),
+        shuffle::<RIGHT, S>(a, b).bitcast(),
+        shuffle::<LEFT, S>(c, d).bitcast(),
+        shuffle::<RIGHT, S>(c, d).bitcast(),
+    ]
+}
+
+/// The fraction of a fixed-point position, as [`Color::mix`] takes it.
+#[inline(always)]
+fn weight<S: Simd>(position: Ints<S>) -> Pairs<S> {
+    duplicate::<LOW_HALVES, S>((position.bitcast::<Pairs<S>>() & 0xff) << 7)
+}
+
+/// Row `row` of the value of sRGB or depth texels.
+#[simd]
+fn decode<S: Simd>(texels: Ints<S>, content: Content, row: usize, reference: &Lanes) -> Floats<S> {
+    let simd = texels.simd;
+    match content {
+        Content::Depth { compare: Some(func), .. } => {
+            let reference = round(saturate(reference.load(simd)) * DEPTH_SCALE);
+            func.comparator()
+                .holds(reference, texels)
+                .select(Floats::splat(simd, 1.0), Floats::splat(simd, 0.0))
+        }
+        Content::Depth { compare: None, .. } => texels.to_float::<Floats<S>>() / DEPTH_SCALE,
+        _ if row == 3 => Color::unpack(texels).to_floats()[3],
+        _ => {
+            let table = &*SRGB_TO_LINEAR;
+            Floats::from_fn(simd, |lane| table[(texels[lane] >> (16 - 8 * row)) as u8 as usize])
+        }
+    }
+}
+
+#[inline(always)]
+fn lerp<S: Simd>(a: Floats<S>, b: Floats<S>, fraction: Floats<S>) -> Floats<S> {
+    a + (b - a) * fraction
+}
+
+/// One sample from the fetched texels of each lane.
+#[simd]
+pub fn filter<S: Simd>(
+    simd: S,
+    content: Content,
+    plan: &Plan<'_>,
+    linear: bool,
+    place: &Place,
+    texels: &Fetched,
+    out: &mut [Row<u32>],
+) {
+    if content != Content::Color {
+        return filter_floats(simd, content, plan, linear, place, texels, out);
+    }
+    let out = &mut out[..2];
+    for i in set_bits(plan.stamps) {
+        let i = i % BATCH;
+        let color = if linear {
+            let [a, b, c, d] = square(simd, &texels.0[i]);
+            let (across, up) =
+                (weight(place.position[0][i].load(simd)), weight(place.position[1][i].load(simd)));
+            let lower = Color::unpack(a).mix(Color::unpack(b), across);
+            lower.mix(Color::unpack(c).mix(Color::unpack(d), across), up)
+        } else {
+            Color::unpack(texels.0[i][0].load(simd))
+        };
+        color.store(out, i);
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn filter_floats<S: Simd>(
+    simd: S,
+    content: Content,
+    plan: &Plan<'_>,
+    linear: bool,
+    place: &Place,
+    texels: &Fetched,
+    out: &mut [Row<u32>],
+) {
+    for i in set_bits(plan.stamps) {
+        let reference = &plan.coordinates[2][i];
+        for (row, out) in out.iter_mut().enumerate().take(content.float_rows()) {
+            let value = if linear {
+                let mut values = [Floats::splat(simd, 0.0); 4];
+                for (value, texels) in values.iter_mut().zip(square(simd, &texels.0[i])) {
+                    *value = decode(texels, content, row, reference);
+                }
+                let across = (place.position[0][i].load(simd) & 0xff).to_float::<Floats<S>>() * (1.0 / 256.0);
+                let up = (place.position[1][i].load(simd) & 0xff).to_float::<Floats<S>>() * (1.0 / 256.0);
+                lerp(lerp(values[0], values[1], across), lerp(values[2], values[3], across), up)
+            } else {
+                decode(texels.0[i][0].load(simd), content, row, reference)
+            };
+            out[i].store(value.bitcast());
+        }
+    }
+}
+
+/// Moves `out` towards `other` by the fraction of `weights`. A negative weight counts as 0.
+#[simd]
+pub fn mix<S: Simd>(
+    simd: S,
+    content: Content,
+    stamps: u32,
+    weights: &Row,
+    other: &Samples,
+    out: &mut [Row<u32>],
+) {
+    for i in set_bits(stamps) {
+        let i = i % BATCH;
+        let weight = weights[i].load(simd).max(0.0);
+        let fraction = weight - weight.to_int::<Ints<S>>().to_float::<Floats<S>>();
+        if content == Content::Color {
+            Color::load(simd, out, i).mix(Color::load(simd, other, i), Color::weight(fraction)).store(out, i);
+        } else {
+            for (out, other) in out.iter_mut().zip(other).take(content.float_rows()) {
+                let mixed = lerp(out[i].load(simd).bitcast(), other[i].load(simd).bitcast(), fraction);
+                out[i].store(mixed.bitcast());
+            }
+        }
+    }
+}
+
+/// Gives the border colour the share of each sample that is not `inside`.
+#[simd]
+pub fn add_border<S: Simd>(
+    simd: S,
+    parameters: &Parameters,
+    plan: &Plan<'_>,
+    inside: &Row,
+    out: &mut [Row<u32>],
+) {
+    let (content, border) = (parameters.content, Ints::splat(simd, parameters.border_texel as i32));
+    for i in set_bits(plan.stamps) {
+        let share = -inside[i].load(simd) + 1.0;
+        if content == Content::Color {
+            Color::load(simd, out, i).mix(Color::unpack(border), Color::weight(share)).store(out, i);
+        } else {
+            for (row, out) in out.iter_mut().enumerate().take(content.float_rows()) {
+                let border = decode(border, content, row, &plan.coordinates[2][i]);
+                out[i].store(lerp(out[i].load(simd).bitcast(), border, share).bitcast());
+            }
+        }
+    }
+}
+
+/// Red, green, blue and alpha of the samples of stamp `i`.
+#[inline(always)]
+fn components<S: Simd>(simd: S, content: Content, samples: &Samples, i: usize) -> [Floats<S>; 4] {
+    let first = samples[0][i].load(simd).bitcast();
+    let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
+    match content {
+        Content::Color => Color::load(simd, samples, i).to_floats(),
+        Content::Srgb => [
+            first,
+            samples[1][i].load(simd).bitcast(),
+            samples[2][i].load(simd).bitcast(),
+            samples[3][i].load(simd).bitcast(),
+        ],
+        Content::Depth { mode: DepthMode::Luminance, .. } => [first, first, first, one],
+        Content::Depth { mode: DepthMode::Intensity, .. } => [first; 4],
+        Content::Depth { mode: DepthMode::Alpha, .. } => [zero, zero, zero, first],
+    }
+}
+
+#[simd]
+#[inline(never)]
+pub fn to_colors<S: Simd>(simd: S, content: Content, samples: &Samples, count: usize, out: &mut Colors) {
+    for i in 0..count.min(BATCH) {
+        Color::from_floats(components(simd, content, samples, i)).store(out, i);
+    }
+}
+
+/// Writes the lanes of `out` that have a bit in `lanes`.
+#[simd]
+pub fn to_floats<S: Simd>(
+    simd: S,
+    content: Content,
+    samples: &Samples,
+    count: usize,
+    lanes: u16,
+    out: &mut [Row; 4],
+) {
+    let mask = Mask::from_bitmask(simd, lanes.into());
+    for i in 0..count.min(BATCH) {
+        for (row, value) in out.iter_mut().zip(components(simd, content, samples, i)) {
+            let value = if lanes == u16::MAX { value } else { mask.select(value, row[i].load(simd)) };
+            row[i].store(value);
+        }
+    }
+}
