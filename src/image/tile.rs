@@ -23,6 +23,15 @@ pub const fn lane_of(x: usize, y: usize) -> usize {
     (x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2
 }
 
+/// Puts a row of pixels into row `y` of consecutive stamps.
+#[inline]
+pub fn scatter_row<T: Copy>(row: &[[T; STAMP]], y: usize, stamps: &mut [[T; LANES]]) {
+    let lane = lane_of(0, y);
+    for (four, stamp) in row.iter().zip(stamps) {
+        [stamp[lane], stamp[lane + 1], stamp[lane + 4], stamp[lane + 5]] = *four;
+    }
+}
+
 /// The pixels of a tile: rows of stamps, bottom first.
 #[derive(Zeroable)]
 #[repr(C, align(64))]
@@ -112,11 +121,8 @@ impl<T: Value> Tile<T> {
     #[inline]
     pub(super) fn write_row(&mut self, x: usize, y: usize, row: &[T]) -> Result<(), OutOfMemory> {
         let stamps = &mut self.stamps_mut()?.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS];
-        let lane = lane_of(0, y);
         if x.is_multiple_of(STAMP) && row.len().is_multiple_of(STAMP) {
-            for (four, stamp) in row.as_chunks().0.iter().zip(&mut stamps[x / STAMP..]) {
-                [stamp[lane], stamp[lane + 1], stamp[lane + 4], stamp[lane + 5]] = *four;
-            }
+            scatter_row(row.as_chunks().0, y, &mut stamps[x / STAMP..]);
         } else {
             for (x, &pixel) in (x..).zip(row) {
                 stamps[x / STAMP][lane_of(x, y)] = pixel;

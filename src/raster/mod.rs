@@ -1,7 +1,34 @@
 //! Primitives to pixels: set-up, bins, tiles and the fragment stages.
 
+mod batch;
+mod bins;
+mod blend;
+mod clear;
+mod combine;
+mod cover;
+mod coverage;
+mod depth;
+mod fog;
+mod index;
+mod interpolate;
+mod output;
+mod painter;
+mod pipeline;
+mod rectangle;
+mod scene;
+mod setup;
+mod shade;
 mod state;
+mod stencil;
+mod stipple;
 mod target;
+mod watch;
 
+pub use painter::draw_tile;
+pub use pipeline::{Kind, Layout, Pixels};
+pub use rectangle::stamp_span;
+pub use scene::Scene;
+pub use setup::{Corner, GUARD_CENTER, GUARD_RADIUS, Origin, SUBPIXELS, depth_slope, doubled_area};
+pub use shade::Scratch;
 pub use state::*;
 pub use target::*;

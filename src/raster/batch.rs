@@ -1,0 +1,98 @@
+//! Stamps of 4 by 4 fragments, and what the stages that work on a batch of them share.
+
+use parking_lot::MutexGuard;
+
+use super::pipeline::Pipeline;
+use super::scene::{Plane, Primitive, Scene};
+use super::{State, Target};
+use crate::image::tile::{LANE_X, LANE_Y, STAMP, STAMPS_ACROSS, Tile};
+use crate::simd::*;
+
+/// The most colour buffers that a target has.
+pub const COLOR_BUFFERS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Stamp<'a> {
+    pub primitive: &'a Primitive,
+    /// The lower left pixel, from the primitive's origin.
+    pub x: f32,
+    pub y: f32,
+    /// A bit for each lane that has a fragment.
+    pub mask: u16,
+    /// Which stamp of the tile.
+    pub place: u8,
+}
+
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub target: &'a Target,
+    pub scene: &'a Scene,
+    pub pipeline: &'a Pipeline,
+    pub state: &'a State,
+    /// The tile's lower left pixel.
+    pub corner: [i32; 2],
+}
+
+/// One tile of each of the target's planes.
+pub struct Tiles<'a> {
+    pub color: [Option<MutexGuard<'a, Tile<u32>>>; COLOR_BUFFERS],
+    pub depth: Option<MutexGuard<'a, Tile<u32>>>,
+    pub stencil: Option<MutexGuard<'a, Tile<u8>>>,
+}
+
+impl<'a> Tiles<'a> {
+    /// Locks colour, then depth, then stencil. No other code holds tiles of two planes.
+    pub fn lock(target: &'a Target, column: usize, row: usize) -> Self {
+        Self {
+            color: std::array::from_fn(|i| target.color.get(i).map(|buffer| buffer.plane.tile(column, row))),
+            depth: target.depth.as_ref().map(|buffer| buffer.plane.tile(column, row)),
+            stencil: target.stencil.as_ref().map(|plane| plane.tile(column, row)),
+        }
+    }
+}
+
+/// The positions of a stamp's lanes, from its primitive's origin. Values are computed from these
+/// and never accumulated, so the width of the vectors does not matter.
+#[derive(Clone, Copy)]
+pub struct Positions<S: Simd> {
+    x: Floats<S>,
+    y: Floats<S>,
+}
+
+impl<S: Simd> Positions<S> {
+    #[inline(always)]
+    pub fn of(simd: S, stamp: &Stamp<'_>) -> Self {
+        let x = Ints::load_array(simd, LANE_X).to_float::<Floats<S>>();
+        let y = Ints::load_array(simd, LANE_Y).to_float::<Floats<S>>();
+        Self { x: x + stamp.x, y: y + stamp.y }
+    }
+
+    /// One of the primitive's own four planes.
+    #[inline(always)]
+    pub fn value(self, primitive: &Primitive, plane: usize) -> Floats<S> {
+        self.x * primitive.per_column[plane] + primitive.at_origin[plane] + self.y * primitive.per_row[plane]
+    }
+
+    #[inline(always)]
+    pub fn on(self, plane: &Plane) -> Floats<S> {
+        self.x * plane.per_column + plane.at_origin + self.y * plane.per_row
+    }
+}
+
+impl Batch<'_> {
+    /// The window position of the stamp's lower left pixel.
+    #[inline(always)]
+    pub fn window_position(&self, stamp: &Stamp<'_>) -> [i32; 2] {
+        let place = usize::from(stamp.place);
+        [
+            self.corner[0] + (place % STAMPS_ACROSS * STAMP) as i32,
+            self.corner[1] + (place / STAMPS_ACROSS * STAMP) as i32,
+        ]
+    }
+
+    /// `COUNT` of the stamp's extra planes, after the first `skip`.
+    #[inline(always)]
+    pub fn planes<const COUNT: usize>(&self, stamp: &Stamp<'_>, skip: usize) -> &[Plane; COUNT] {
+        self.scene.planes[stamp.primitive.extra as usize + skip..].first_chunk().expect("set-up stores them")
+    }
+}

@@ -1,0 +1,86 @@
+//! Clearing a tile, which costs nothing when it is cleared whole.
+
+use std::ops::{BitAnd, BitXor};
+
+use super::batch::{Batch, Tiles};
+use super::cover::{Span, within_tile};
+use super::output::Reduction;
+use super::pipeline::{Kind, Layout};
+use super::scene::{Primitive, Scene};
+use super::{Clear, Target, quantize_depth};
+use crate::image::tile::{STAMPS_ACROSS, Tile};
+use crate::image::{OutOfMemory, Plane, Rect, Value};
+use crate::simd::*;
+
+impl Scene {
+    /// `state` is any of the scene's states.
+    pub fn clear(&mut self, target: &Target, state: usize, clear: Clear) {
+        let bounds = clear.scissor.intersect(target.bounds());
+        if !bounds.is_empty() {
+            // Each clear has a pipeline of its own, and binding that does the work.
+            let area = self.area;
+            let pipeline = self.pipeline(target, state, Kind::Clear(clear), &Layout::default(), 0);
+            self.add(bounds, Primitive { pipeline, ..Primitive::default() });
+            self.area = area + (self.area - area) / 64;
+        }
+    }
+}
+
+pub fn clear(batch: &Batch<'_>, clear: &Clear, tiles: &mut Tiles<'_>) -> Result<(), OutOfMemory> {
+    let (target, corner) = (batch.target, batch.corner);
+    let rect = within_tile(clear.scissor.intersect(target.bounds()), corner);
+    if let Some((color, mask)) = clear.color {
+        for (buffer, tile) in target.color.iter().zip(tiles.color.iter_mut().flatten()) {
+            let (writable, mut pattern) = (buffer.format.writable(), [color; LANES]);
+            if let Some(reduction) = Reduction::new(buffer.format, clear.dither) {
+                dispatch!(Isa::best(Width::Baseline), simd => reduce(simd, reduction, &mut pattern));
+            }
+            // Bits that cannot be written hold what they always do, so a full mask stays full.
+            let absent = if batch.pipeline.color_index { 0 } else { !writable };
+            fill(tile, &buffer.plane, rect, corner, pattern.map(|pixel| pixel & writable | absent), mask | !writable)?;
+        }
+    }
+    if let (Some(depth), Some(buffer), Some(tile)) = (clear.depth, &target.depth, &mut tiles.depth) {
+        fill(tile, &buffer.plane, rect, corner, [quantize_depth(depth, buffer.bits); LANES], !0)?;
+    }
+    if let (Some((value, mask)), Some(plane), Some(tile)) = (clear.stencil, &target.stencil, &mut tiles.stencil) {
+        fill(tile, plane, rect, corner, [value; LANES], mask)?;
+    }
+    Ok(())
+}
+
+#[simd]
+fn reduce<S: Simd>(simd: S, reduction: Reduction, pattern: &mut [u32; LANES]) {
+    reduction.apply(Color::splat(simd, pattern[0])).pack().store_array(bytemuck::cast_mut(pattern));
+}
+
+fn fill<T: Value + BitAnd<Output = T> + BitXor<Output = T>>(
+    tile: &mut Tile<T>,
+    plane: &Plane<T>,
+    rect: Rect,
+    corner: [i32; 2],
+    pattern: [T; LANES],
+    mask: T,
+) -> Result<(), OutOfMemory> {
+    let merge = |old: T, new: T| old ^ (old ^ new) & mask;
+    let known = tile.uniform().or((mask == T::narrow(!0)).then_some(pattern[0]));
+    if let Some(old) = known.filter(|_| pattern == [pattern[0]; LANES]) {
+        let value = merge(old, pattern[0]);
+        if rect == within_tile(plane.bounds(), corner) || tile.uniform() == Some(value) {
+            tile.clear(value);
+            return Ok(());
+        }
+    }
+    let (stamps, [columns, rows]) = (tile.stamps_mut()?, Span::of(rect));
+    for row in rows.first..=rows.last {
+        for column in columns.first..=columns.last {
+            let (stamp, lanes) = (&mut stamps.0[row * STAMPS_ACROSS + column], rows.lanes(row) & columns.lanes(column));
+            if lanes == u16::MAX {
+                *stamp = std::array::from_fn(|lane| merge(stamp[lane], pattern[lane]));
+            } else {
+                set_bits(lanes.into()).for_each(|lane| stamp[lane] = merge(stamp[lane], pattern[lane]));
+            }
+        }
+    }
+    Ok(())
+}

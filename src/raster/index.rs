@@ -1,0 +1,40 @@
+//! The fragments of colour-index targets.
+
+use super::batch::{Batch, Stamp};
+use super::interpolate::{Varying, Weights};
+use super::pipeline::{Kind, Pixels};
+use crate::simd::*;
+
+/// Interpolates the index and applies fog and coverage. The result is stored so that packing it as
+/// a colour gives the index.
+#[simd]
+pub fn shade<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    weights: &Weights,
+    fog: &Row,
+    coverage: &Row,
+    out: &mut Colors,
+) {
+    let (pipeline, varyings) = (batch.pipeline, &batch.scene.varyings);
+    for (i, stamp) in (0..BATCH).zip(stamps) {
+        let slot = batch.color_slot(stamp, false);
+        let mut index = if pipeline.kind == Kind::Pixels(Pixels::Color) {
+            (Ints::load_array_ref(simd, bytemuck::cast_ref(batch.pixels(stamp))) & 0xffff).to_float()
+        } else if pipeline.layout.flat {
+            Floats::splat(simd, varyings[stamp.primitive.vertices[2] as usize + slot][0])
+        } else {
+            Varying::new(simd, varyings, stamp, slot, weights, i).component(0)
+        };
+        if let Some(state) = &batch.state.fog {
+            index += fog[i].load(simd) * state.index;
+        }
+        let mut index = round(index);
+        if pipeline.kind.is_smooth() {
+            // Section 3.2: coverage replaces the four lowest bits.
+            index = index & !15 | round(coverage[i].load(simd) * 15.0);
+        }
+        Color::unpack(index & 0xffff).store(out, i);
+    }
+}

@@ -1,0 +1,139 @@
+//! The last stage: blend, dither, logic operation, mask and store. Stamps of a batch can overlap,
+//! so each is finished before the next is begun.
+
+use super::BlendFactor::{DestinationColor, One, OneMinusSourceAlpha, SourceAlpha, SourceColor, Zero};
+use super::batch::{Batch, Stamp, Tiles};
+use super::shade::Scratch;
+use super::{Blend, BlendEquation, ColorFormat, LogicOp};
+use crate::image::OutOfMemory;
+use crate::image::tile::Stamps;
+use crate::simd::*;
+
+/// An ordered dither, in lane order.
+const BAYER: [i16; LANES] = [0, 8, 12, 4, 2, 10, 14, 6, 3, 11, 15, 7, 1, 9, 13, 5];
+
+/// Rounding to fewer than 8 bits a component.
+#[derive(Clone, Copy)]
+pub struct Reduction {
+    /// The greatest level of each component, as `0xAARRGGBB`.
+    levels: u32,
+    /// 256 times the distance between levels: of blue with red, and of green with alpha.
+    steps: [i32; 2],
+    dither: bool,
+}
+
+impl Reduction {
+    pub fn new(format: ColorFormat, dither: bool) -> Option<Self> {
+        let ColorFormat::Rgba(bits) = format else { return None };
+        if bits.iter().all(|&bits| bits == 0 || bits >= 8) {
+            return None;
+        }
+        let [r, g, b, a] = bits.map(|bits| if (1..8).contains(&bits) { (1_u32 << bits) - 1 } else { 255 });
+        let step = |levels: u32| ((255 * 256 + levels / 2) / levels) as i32;
+        let steps = [step(b) | step(r) << 16, step(g) | step(a) << 16];
+        Some(Self { levels: a << 24 | r << 16 | g << 8 | b, steps, dither })
+    }
+
+    #[inline(always)]
+    pub fn apply<S: Simd>(self, color: Color<S>) -> Color<S> {
+        let simd = color.br.simd;
+        // The thresholds keep clear of the ends, so that a colour which can be stored is not dithered.
+        let thresholds = Pairs::from_fn(simd, |i| 38 + 12 * BAYER[i / 2]);
+        let threshold = if self.dither { thresholds } else { Pairs::splat(simd, 128) };
+        let levels = Color::splat(simd, self.levels);
+        Color {
+            br: reduce(color.br * levels.br + threshold, self.steps[0]),
+            ga: reduce(color.ga * levels.ga + threshold, self.steps[1]),
+        }
+    }
+}
+
+#[inline(always)]
+fn reduce<S: Simd>(scaled: Pairs<S>, steps: i32) -> Pairs<S> {
+    let level = multiply_high_unsigned(scaled, Pairs::splat(scaled.simd, 257));
+    ((level * Ints::splat(scaled.simd, steps).bitcast::<Pairs<S>>() + 128).cast_unsigned() >> 8).cast_signed()
+}
+
+impl ColorFormat {
+    /// The bits of a pixel that drawing may change.
+    pub(super) fn writable(self) -> u32 {
+        match self {
+            Self::Rgba([.., 0]) => 0x00ff_ffff,
+            Self::Rgba(_) => !0,
+            Self::Index(bits) => (1 << bits) - 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Output {
+    blend: Option<Blend>,
+    reduction: Option<Reduction>,
+    logic_op: Option<LogicOp>,
+    mask: u32,
+}
+
+pub fn write<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    scratch: &Scratch,
+    tiles: &mut Tiles<'_>,
+) -> Result<(), OutOfMemory> {
+    let state = batch.state;
+    if !batch.pipeline.writes_color {
+        return Ok(());
+    }
+    for (buffer, tile) in batch.target.color.iter().zip(tiles.color.iter_mut().flatten()) {
+        let output = Output {
+            blend: state.blend.filter(|_| state.logic_op.is_none() && !batch.pipeline.color_index),
+            reduction: Reduction::new(buffer.format, state.dither),
+            logic_op: state.logic_op,
+            mask: state.color_mask & buffer.format.writable(),
+        };
+        write_buffer(simd, &output, stamps, scratch.colors(buffer.output), tile.stamps_mut()?);
+    }
+    Ok(())
+}
+
+#[simd]
+fn write_buffer<S: Simd>(simd: S, output: &Output, stamps: &[Stamp<'_>], colors: &Colors, pixels: &mut Stamps<u32>) {
+    // The common blends are spelled out, so that the branches on their factors fold away.
+    macro_rules! with {
+        ($blend:expr) => {
+            store(simd, Output { blend: $blend, reduction: None, logic_op: None, mask: output.mask }, stamps, colors, pixels)
+        };
+    }
+    let is_plain = |blend: Blend| blend.color == blend.alpha && blend.color.equation == BlendEquation::Add;
+    if output.reduction.is_none() && output.logic_op.is_none() && output.blend.is_none_or(is_plain) {
+        match output.blend.map_or((One, Zero), |blend| (blend.color.source, blend.color.destination)) {
+            (One, Zero) => return with!(None),
+            (SourceAlpha, OneMinusSourceAlpha) => return with!(Some(Blend::sum(SourceAlpha, OneMinusSourceAlpha))),
+            (SourceAlpha, One) => return with!(Some(Blend::sum(SourceAlpha, One))),
+            (One, One) => return with!(Some(Blend::sum(One, One))),
+            (DestinationColor, Zero) | (Zero, SourceColor) => return with!(Some(Blend::sum(Zero, SourceColor))),
+            _ => {}
+        }
+    }
+    store(simd, *output, stamps, colors, pixels);
+}
+
+#[inline(always)]
+fn store<S: Simd>(simd: S, output: Output, stamps: &[Stamp<'_>], colors: &Colors, pixels: &mut Stamps<u32>) {
+    for (i, stamp) in (0..BATCH).zip(stamps) {
+        let pixels: &mut [i32; LANES] = bytemuck::cast_mut(&mut pixels.0[usize::from(stamp.place)]);
+        let (old, mut color) = (Ints::load_array_ref(simd, pixels), Color::load(simd, colors, i));
+        if let Some(blend) = output.blend {
+            color = blend.apply(color, Color::unpack(old));
+        }
+        if let Some(reduction) = output.reduction {
+            color = reduction.apply(color);
+        }
+        let mut new = color.pack();
+        if let Some(op) = output.logic_op {
+            new = op.apply(new, old);
+        }
+        let written = Mask::from_bitmask(simd, stamp.mask.into()).to_vector() & output.mask as i32;
+        (old ^ (old ^ new) & written).store_array(pixels);
+    }
+}

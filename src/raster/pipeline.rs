@@ -1,0 +1,132 @@
+//! The choices that a state, a kind of primitive and a target make for the fragment stages.
+
+use super::depth::Tests;
+use super::stencil::Side;
+use super::{Clear, ColorFormat, Compare, State, TEXTURE_UNITS, Target, combine};
+
+/// What the values of a pixel rectangle are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pixels {
+    /// `0xAARRGGBB`, or indices for a colour-index target.
+    Color,
+    /// In the depth buffer's own precision.
+    Depth,
+    /// Written under the scissor and this write mask, with no other test.
+    Stencil(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Polygon { smooth: bool },
+    Line { smooth: bool, stipple: Option<(u16, u16)> },
+    /// `sprite` has a bit for each unit whose coordinates are replaced.
+    Point { smooth: bool, sprite: u8 },
+    Bitmap,
+    Pixels(Pixels),
+    Clear(Clear),
+}
+
+impl Kind {
+    pub(super) fn is_smooth(self) -> bool {
+        matches!(self, Self::Polygon { smooth: true } | Self::Line { smooth: true, .. } | Self::Point { smooth: true, .. })
+    }
+}
+
+/// What the vertex stage hands over: where each value is in a vertex's varyings. The colour is
+/// first and the secondary colour, if any, second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Layout {
+    /// How far behind the front colours the back ones are; 0 if they are the same.
+    pub back_colors: u8,
+    pub fog: u8,
+    /// The fog value is an eye z, whose magnitude counts.
+    pub fog_is_signed: bool,
+    pub coordinates: [u8; TEXTURE_UNITS],
+    /// A bit for each unit whose q is not always 1.
+    pub projective: u8,
+    /// Each primitive has the colours of its last vertex.
+    pub flat: bool,
+    /// The colour is opaque white.
+    pub white: bool,
+    /// What depth is clamped to, from 0 to 1; `None` is all of that.
+    pub depth_range: Option<[f32; 2]>,
+}
+
+pub struct Pipeline {
+    pub state: usize,
+    pub kind: Kind,
+    pub layout: Layout,
+    pub draw: u64,
+    /// The tests before shading. Where `late` is set too, they only reject.
+    pub early: Option<Tests>,
+    pub late: Option<Tests>,
+    /// Front, then back.
+    pub stencil: Option<Box<[Side; 2]>>,
+    pub alpha_test: Option<(Compare, i32)>,
+    pub texturing: combine::Plan,
+    /// Some step after the early tests has an effect.
+    pub shades: bool,
+    pub writes_color: bool,
+    pub color_index: bool,
+    /// Some stage removes fragments by their position alone.
+    pub stippled: bool,
+}
+
+impl Pipeline {
+    pub fn new(target: &Target, state: &State, number: usize, kind: Kind, layout: Layout, draw: u64) -> Self {
+        let color_index = target.is_color_index();
+        let stencil = state.stencil.filter(|_| target.stencil.is_some());
+        let tests = Tests::new(target, state, layout.depth_range);
+        let alpha_test = state.alpha_test.filter(|&(func, _)| func != Compare::Always && !color_index);
+        let tests_change_something = tests.writes_depth
+            || state.samples_passed.is_some()
+            || stencil.is_some_and(|sides| sides.iter().any(|side| side.can_write()));
+        let discards = alpha_test.is_some() || kind.is_smooth();
+        let (early, late) = if state.watch.is_some() || kind == Kind::Pixels(Pixels::Depth) {
+            (None, Some(tests))
+        } else if discards && tests_change_something {
+            (tests.rejecting_only(), Some(tests))
+        } else {
+            (Some(tests).filter(Tests::is_needed), None)
+        };
+        let writes_color = state.color_mask != 0 && !target.color.is_empty();
+        let white = layout.white && kind != Kind::Pixels(Pixels::Color);
+        Self {
+            state: number,
+            kind,
+            layout,
+            draw,
+            early,
+            late,
+            stencil: stencil.map(|sides| Box::new(sides.map(Side::new))),
+            alpha_test: alpha_test.map(|(func, value)| (func, libm::rintf(value.clamp(0.0, 1.0) * 255.0) as i32)),
+            texturing: combine::Plan::new(&state.units, white),
+            shades: writes_color || late.is_some(),
+            writes_color,
+            color_index,
+            stippled: match kind {
+                Kind::Polygon { .. } => state.polygon_stipple.is_some(),
+                Kind::Line { stipple, .. } => stipple.is_some(),
+                _ => kind == Kind::Bitmap,
+            },
+        }
+    }
+}
+
+impl Target {
+    pub fn is_color_index(&self) -> bool {
+        self.color.first().is_some_and(|buffer| matches!(buffer.format, ColorFormat::Index(_)))
+    }
+
+    /// The stored form of depth 1.
+    pub fn depth_scale(&self) -> f32 {
+        ((1_u32 << self.depth.as_ref().map_or(24, |depth| depth.bits)) - 1) as f32
+    }
+}
+
+impl State {
+    /// What primitives are cut to. A watched fragment meets the scissor later, to be reported.
+    pub fn drawable(&self, target: &Target) -> crate::image::Rect {
+        if self.watch.is_some() { target.bounds() } else { target.bounds().intersect(self.scissor) }
+    }
+}

@@ -1,0 +1,105 @@
+//! Bitmaps and pixel rectangles, which are kept stamp by stamp in a scene's words.
+
+use std::ops::Range;
+
+use super::batch::{Batch, Stamp};
+use super::scene::{Primitive, Scene};
+use super::setup::Origin;
+use crate::image::Rect;
+use crate::image::tile::{LANE_X, LANE_Y, STAMP, lane_of};
+use crate::simd::*;
+
+/// The stamps that the pixels from `low` up to `high` lie in.
+pub fn stamp_span(low: i32, high: i32) -> Range<usize> {
+    low as usize / STAMP..(high as usize).div_ceil(STAMP)
+}
+
+/// For four pixels of a stamp's lowest row, leftmost in the high bit, their lanes.
+const ROW_LANES: [u16; 16] = {
+    let mut table = [0; 16];
+    let mut bits = 0;
+    while bits < 16 {
+        table[bits] = (bits >> 3 & 1 | bits >> 1 & 2 | (bits & 2) << 3 | (bits & 1) << 5) as u16;
+        bits += 1;
+    }
+    table
+};
+
+/// The lanes for one row of a stamp.
+#[inline(always)]
+pub(super) fn row_lanes(four_pixels: u32, y: usize) -> u16 {
+    ROW_LANES[four_pixels as usize & 15] << lane_of(0, y)
+}
+
+/// The lanes of a stamp at `x`, `y` that are inside `rect`.
+pub(super) fn lanes_within(rect: Rect, x: i32, y: i32) -> u16 {
+    (0..LANES).map(|lane| u16::from(rect.contains(x + LANE_X[lane], y + LANE_Y[lane])) << lane).sum()
+}
+
+impl Scene {
+    /// Stores the part `visible` of a bitmap whose lower left pixel is `corner`, and says where.
+    pub fn store_bitmap(&mut self, visible: Rect, corner: [i32; 2], row_bytes: usize, bits: &[u8]) -> u32 {
+        let (columns, rows) = (stamp_span(visible.left, visible.right), stamp_span(visible.bottom, visible.top));
+        let start = self.words.len();
+        self.words.resize(start + columns.len() * rows.len(), 0);
+        for y in visible.bottom..visible.top {
+            let row = &bits[(y - corner[1]) as usize * row_bytes..][..row_bytes];
+            let byte = |at: i32| u32::from(row.get(at as usize).copied().unwrap_or(0));
+            let stamps = &mut self.words[start + (y as usize / STAMP - rows.start) * columns.len()..];
+            for (stamp, column) in stamps.iter_mut().zip(columns.clone()) {
+                let x = (column * STAMP) as i32 - corner[0];
+                let window = byte(x >> 3) << 8 | byte((x >> 3) + 1);
+                *stamp |= u32::from(row_lanes(window >> (12 - (x & 7)), y as usize));
+            }
+        }
+        start as u32
+    }
+
+    /// Stores the pixels of `rect`, and says where. `fill(y, row)` sets each row, bottom first; it
+    /// is handed the same memory each time.
+    pub fn store_pixels(&mut self, rect: Rect, mut fill: impl FnMut(i32, &mut [u32])) -> u32 {
+        let (columns, rows) = (stamp_span(rect.left, rect.right), stamp_span(rect.bottom, rect.top));
+        let (start, stride) = (self.words.len(), columns.len() * LANES);
+        self.words.resize(start + stride * rows.len(), 0);
+        let mut row = vec![0; columns.len() * STAMP];
+        for y in rect.bottom..rect.top {
+            fill(y, &mut row[rect.left as usize % STAMP..][..rect.width()]);
+            let stamps = self.words[start + (y as usize / STAMP - rows.start) * stride..].as_chunks_mut().0;
+            crate::image::tile::scatter_row(row.as_chunks().0, y as usize, stamps);
+        }
+        start as u32
+    }
+
+    /// Adds what was stored at `words` for `origin.limit`, at one depth.
+    pub fn rectangle(&mut self, origin: &Origin, depth: f32, words: u32) {
+        let Origin { vertices, pipeline, limit, .. } = *origin;
+        let corner = [limit.left, limit.bottom].map(|position| (position & !(STAMP as i32 - 1)) as i16);
+        let at_origin = [depth, 1.0, 0.0, 0.0];
+        self.add(limit, Primitive { origin: corner, pipeline, at_origin, vertices, extra: words, ..Primitive::default() });
+    }
+}
+
+impl Stamp<'_> {
+    /// Which of its rectangle's stamps this is.
+    #[inline(always)]
+    pub(super) fn number_in_rectangle(&self) -> usize {
+        let rect = self.primitive.rect();
+        self.y as usize / STAMP * stamp_span(rect.left, rect.right).len() + self.x as usize / STAMP
+    }
+}
+
+impl Batch<'_> {
+    /// The pixels of a rectangle under `stamp`.
+    #[inline(always)]
+    pub(super) fn pixels(&self, stamp: &Stamp<'_>) -> &[u32; LANES] {
+        let start = stamp.primitive.extra as usize + stamp.number_in_rectangle() * LANES;
+        self.scene.words[start..].first_chunk().expect("every stamp of the rectangle is stored")
+    }
+}
+
+#[simd]
+pub(super) fn colors<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], out: &mut Colors) {
+    for (i, stamp) in (0..BATCH).zip(stamps) {
+        Color::unpack(Ints::load_array_ref(simd, bytemuck::cast_ref(batch.pixels(stamp)))).store(out, i);
+    }
+}

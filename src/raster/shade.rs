@@ -1,0 +1,123 @@
+//! The stages that give a batch of fragments their colours, and the alpha test.
+
+use bytemuck::Zeroable;
+
+use super::batch::{Batch, Stamp};
+use super::combine::{self, CONSTANT, PRIMARY, RESULT, Registers};
+use super::interpolate::{self, Weights};
+use super::pipeline::{Kind, Pixels};
+use super::{Compare, coverage, fog, index, rectangle};
+use crate::sample::{self, Lod, Lookup, Shape};
+use crate::simd::*;
+
+/// Working memory for one batch, kept by each thread.
+#[derive(Zeroable)]
+pub struct Scratch {
+    weights: Weights,
+    coordinates: [Row; 3],
+    fog: Row,
+    coverage: Row,
+    depths: Row<u32>,
+    registers: Registers,
+    sampling: sample::Scratch,
+}
+
+impl Scratch {
+    /// The colours for a buffer that receives `output`.
+    #[inline]
+    pub(super) fn colors(&self, _output: u8) -> &Colors {
+        &self.registers[RESULT]
+    }
+
+    /// The fragments' depths, if they do not come from their primitives.
+    #[inline]
+    pub(super) fn depths(&self, batch: &Batch<'_>) -> Option<&Row<u32>> {
+        matches!(batch.pipeline.kind, Kind::Pixels(Pixels::Depth)).then_some(&self.depths)
+    }
+}
+
+pub fn shade<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scratch: &mut Scratch) {
+    color(simd, batch, stamps, scratch);
+    if let Some(test) = batch.pipeline.alpha_test {
+        test_alpha(simd, test, stamps, &scratch.registers[RESULT]);
+    }
+}
+
+/// All of [`shade`] but the alpha test.
+pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scratch: &mut Scratch) {
+    let (pipeline, state, count) = (batch.pipeline, batch.state, stamps.len());
+    let smooth = pipeline.kind.is_smooth();
+    if smooth {
+        coverage::measure(simd, batch, stamps, &mut scratch.coverage);
+    }
+    if matches!(pipeline.kind, Kind::Pixels(Pixels::Depth)) {
+        scratch.depths.iter_mut().zip(&*stamps).for_each(|(depths, stamp)| depths.0 = *batch.pixels(stamp));
+    }
+    if !pipeline.layout.flat || pipeline.texturing.sampled != 0 || state.fog.is_some() {
+        interpolate::weigh(simd, stamps, &mut scratch.weights);
+    }
+    if let Some(fog) = &state.fog {
+        fog::amounts(simd, batch, fog, stamps, &scratch.weights, &mut scratch.fog);
+    }
+    if pipeline.color_index {
+        let Scratch { weights, fog, coverage, registers, .. } = scratch;
+        return index::shade(simd, batch, stamps, weights, fog, coverage, &mut registers[RESULT]);
+    }
+    primary_color(simd, batch, stamps, scratch);
+    texture(simd, batch, stamps, scratch);
+    let registers = &mut scratch.registers;
+    if state.color_sum {
+        interpolate::colors(simd, batch, stamps, true, &scratch.weights, &mut registers[CONSTANT]);
+        combine::add_secondary(simd, CONSTANT, count, registers);
+    }
+    if let Some(fog) = &state.fog {
+        fog::apply(simd, fog, &scratch.fog, count, &mut registers[RESULT]);
+    }
+    if smooth {
+        coverage::scale_alpha(simd, &scratch.coverage, count, &mut registers[RESULT]);
+    }
+}
+
+fn primary_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &mut Scratch) {
+    let plan = batch.pipeline.texturing;
+    let Ok([result, primary]) = scratch.registers.get_disjoint_mut([RESULT, PRIMARY]) else { return };
+    if plan.replaces && !plan.keeps_primary {
+        return;
+    }
+    match batch.pipeline.kind {
+        Kind::Pixels(Pixels::Color) => rectangle::colors(simd, batch, stamps, result),
+        _ => interpolate::colors(simd, batch, stamps, false, &scratch.weights, result),
+    }
+    if plan.keeps_primary {
+        for (to, from) in primary.iter_mut().zip(result) {
+            to[..stamps.len()].copy_from_slice(&from[..stamps.len()]);
+        }
+    }
+}
+
+fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &mut Scratch) {
+    let (plan, count) = (&batch.pipeline.texturing, stamps.len());
+    let unit = |number: usize| batch.state.units[number].as_ref().expect("the plan has only units that are on");
+    let mut replaces = plan.replaces;
+    for number in set_bits(plan.combined.into()) {
+        for sampled in set_bits(plan.sampled_for(number).into()) {
+            let (sampler, bias) = (&*unit(sampled).sampler, unit(sampled).lod_bias);
+            let wanted = (sampler.coordinates_used(), sampler.parameters().shape != Shape::Cube);
+            interpolate::coordinates(simd, batch, stamps, sampled, wanted, &scratch.weights, &mut scratch.coordinates);
+            let lookup = Lookup { coordinates: scratch.coordinates.each_ref(), lod: Lod::Derived(None), bias, count };
+            let register = if replaces { RESULT } else { plan.register(sampled) };
+            sampler.sample_colors(simd, &lookup, &mut scratch.sampling, &mut scratch.registers[register]);
+        }
+        if !std::mem::take(&mut replaces) {
+            combine::apply(simd, plan, number, &unit(number).combiner, count, &mut scratch.registers);
+        }
+    }
+}
+
+#[simd]
+pub fn test_alpha<S: Simd>(simd: S, (func, reference): (Compare, i32), stamps: &mut [Stamp<'_>], colors: &Colors) {
+    let (comparator, reference) = (func.comparator(), Ints::splat(simd, reference));
+    for (i, stamp) in (0..BATCH).zip(stamps) {
+        stamp.mask &= comparator.holds(Color::load(simd, colors, i).alpha(), reference).to_bitmask() as u16;
+    }
+}
