@@ -7,6 +7,7 @@ mod host;
 pub mod image;
 pub mod log;
 pub mod platform;
+mod pool;
 pub mod queue;
 pub mod raster;
 pub mod sample;

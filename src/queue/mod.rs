@@ -1,11 +1,29 @@
 //! Records one context's draws, and has the pool turn them into pixels while the program goes on.
 
+mod chunk;
+mod rectangles;
+mod schedule;
+
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use chunk::{Action, Chunk, Command};
+use parking_lot::Mutex;
+use schedule::{Schedule, Scratch};
 
 use crate::image::{Linear, Plane, Resolve};
+use crate::pool::Pool;
+pub use crate::raster::Pixels;
 use crate::raster::{self, Clear, Target};
-use crate::simd::Isa;
-use crate::vertex::{self, Detail, Draw, Shaded, Transform, Visible};
+use crate::simd::{Isa, dispatch};
+use crate::vertex::{self, AttributeSet, Cursor, Detail, Draw, Needs, Recording, Transform, Visible};
+
+/// A chunk goes to the pool when it has this much work, in triangles.
+const CHUNK: usize = 1024;
+/// What a command costs apart from its primitives.
+const COMMAND: usize = 8;
+/// The stipple counter lives within a chunk, so a stippled strip may fill one this far.
+const STIPPLED_CHUNK: usize = 128 * CHUNK;
 
 /// Why some queued work was lost.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,81 +32,215 @@ pub enum Fault {
     Panic(String),
 }
 
-/// What the values of a pixel rectangle are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pixels {
-    /// `0xAARRGGBB`, or indices for a colour-index target.
-    Color,
-    /// In the depth buffer's own precision.
-    Depth,
-    /// Written under the scissor and this write mask, with no other test.
-    Stencil(u8),
+/// Which of the queue's states the open chunk has as its last.
+#[derive(Clone, Copy, Default)]
+struct Recorded {
+    fragment: bool,
+    vertex: bool,
+    transform: bool,
 }
 
 pub struct Queue {
+    isa: Isa,
+    target: Arc<Target>,
     fragment: raster::State,
     vertex: vertex::State,
+    transform: Transform,
+    needs: Option<(Needs, AttributeSet)>,
+    recorded: Recorded,
+    chunk: Box<Chunk>,
+    draws: u64,
+    /// Something was submitted since the last finish.
+    busy: bool,
+    fault: Option<Fault>,
+    feedback: Recording,
+    scratch: Scratch,
+    schedule: Arc<Schedule>,
+    pool: Arc<Pool>,
 }
 
 impl Queue {
-    /// `threads` counts the caller's. The pool is shared by all queues: it starts at first need and
-    /// stops with the last queue. `before_threads` runs before any thread starts, to pin the library.
-    pub fn new(_isa: Isa, _threads: usize, _before_threads: fn()) -> Self {
-        Self { fragment: Default::default(), vertex: Default::default() }
+    /// `threads` counts the caller's.
+    pub fn new(isa: Isa, threads: usize) -> Self {
+        let pool = Pool::shared(threads.saturating_sub(1));
+        Self {
+            isa,
+            target: Arc::default(),
+            fragment: raster::State::default(),
+            vertex: vertex::State::default(),
+            transform: Transform::default(),
+            needs: None,
+            recorded: Recorded::default(),
+            chunk: Box::default(),
+            draws: 0,
+            busy: false,
+            fault: None,
+            feedback: Recording::default(),
+            scratch: Scratch::default(),
+            schedule: Schedule::new(isa, Arc::clone(pool.workers())),
+            pool,
+        }
     }
 
     /// Costs nothing when the target is the same `Arc`.
-    pub fn set_target(&mut self, _target: &Arc<Target>) {}
+    pub fn set_target(&mut self, target: &Arc<Target>) {
+        if !Arc::ptr_eq(target, &self.target) {
+            self.submit(false);
+            (self.target, self.needs) = (Arc::clone(target), None);
+        }
+    }
 
     /// The state of the draws that follow. Asking counts as a change.
+    #[inline]
     pub fn fragment_state_mut(&mut self) -> &mut raster::State {
+        (self.recorded.fragment, self.needs) = (false, None);
         &mut self.fragment
     }
 
     /// The state of the draws that follow. Asking counts as a change.
+    #[inline]
     pub fn vertex_state_mut(&mut self) -> &mut vertex::State {
+        (self.recorded.vertex, self.needs) = (false, None);
         &mut self.vertex
     }
 
-    pub fn set_transform(&mut self, _transform: &Transform) {}
+    #[inline]
+    pub fn set_transform(&mut self, transform: &Transform) {
+        (self.transform, self.recorded.transform) = (*transform, false);
+    }
 
-    pub fn clear(&mut self, _clear: Clear) {}
+    pub fn clear(&mut self, clear: Clear) {
+        let Some((_, mask)) = clear.color.filter(|_| self.chunk.commands.is_empty()) else {
+            self.push(Action::Clear(clear), 0);
+            return self.submit_if_full();
+        };
+        let cleared = clear.scissor.intersect(self.target.bounds());
+        for buffer in &self.target.color {
+            if cleared == buffer.plane.bounds() && !mask & buffer.format.writable() == 0 {
+                buffer.plane.discard_store();
+            }
+        }
+        self.push(Action::Clear(clear), 0);
+    }
 
-    pub fn draw(&mut self, _draw: &Draw<'_>) {}
+    pub fn draw(&mut self, draw: &Draw<'_>) {
+        self.draws += 1;
+        if draw.bounds.is_some_and(|bounds| vertex::is_unseen(bounds, &self.transform)) {
+            return;
+        }
+        let (needs, attributes) = *self.needs.get_or_insert_with(|| {
+            let needs = Needs::of(&self.fragment, &self.vertex, &self.target);
+            (needs, needs.attributes(&self.vertex))
+        });
+        let mut cursor = Cursor::default();
+        while let Some(piece) = self.chunk.recording.record(draw, attributes, &mut cursor) {
+            let (chunk, weight) = (&mut *self.chunk, piece.elements());
+            if !std::mem::replace(&mut self.recorded.vertex, true) {
+                chunk.states.push(self.vertex.clone());
+            }
+            if !std::mem::replace(&mut self.recorded.transform, true) {
+                chunk.transforms.push(self.transform);
+            }
+            let (state, transform) = (chunk.states.len() - 1, chunk.transforms.len() - 1);
+            self.push(Action::Piece { piece, state, transform, needs }, weight);
+            let mid_strip = || cursor.is_within_run() || draw.runs.last().is_some_and(|run| run.unfinished);
+            if self.vertex.lines.stipple.is_none() || !mid_strip() || self.chunk.weight >= STIPPLED_CHUNK {
+                self.submit_if_full();
+            }
+        }
+    }
 
     /// Draws nothing, and tells `sink` at once, in order, what would be rasterized.
-    pub fn feedback(&mut self, _draw: &Draw<'_>, _detail: Detail, _sink: &mut dyn FnMut(Visible<'_>)) {}
+    pub fn feedback(&mut self, draw: &Draw<'_>, detail: Detail, sink: &mut dyn FnMut(Visible<'_>)) {
+        if draw.bounds.is_some_and(|bounds| vertex::is_unseen(bounds, &self.transform)) {
+            return;
+        }
+        let (needs, mut cursor) = (detail.needs(), Cursor::default());
+        let attributes = needs.attributes(&self.vertex);
+        while let Some(piece) = self.feedback.record(draw, attributes, &mut cursor) {
+            self.feedback.seal();
+            let job = self.feedback.job(&piece, &self.vertex, &self.transform, needs);
+            dispatch!(self.isa, simd => vertex::feedback(simd, &job, &mut self.scratch.vertex, sink));
+            self.feedback.reset();
+        }
+    }
 
-    /// Draws fragments like `at` where `bits` are set. `corner` is the lower left pixel. Rows go
-    /// from the bottom, each `size[0].div_ceil(8)` bytes, with the leftmost pixel in the high bit.
-    pub fn draw_bitmap(&mut self, _at: &Shaded, _corner: [i32; 2], _size: [usize; 2], _bits: &[u8]) {}
+    fn push(&mut self, action: Action, weight: usize) {
+        let chunk = &mut *self.chunk;
+        if chunk.commands.is_empty() {
+            chunk.target = Arc::clone(&self.target);
+            // Stores may be the caller's memory, so they are read here and never by the pool.
+            if self.target.load().is_err() {
+                self.fault = Some(Fault::OutOfMemory);
+            }
+        }
+        if !std::mem::replace(&mut self.recorded.fragment, true) {
+            chunk.scene.states.push(self.fragment.clone());
+        }
+        chunk.commands.push(Command { action, state: chunk.scene.states.len() - 1, draw: self.draws });
+        chunk.weight += weight + COMMAND;
+    }
 
-    /// Draws a rectangle of pixels at `at`. `fill(x, y, row)` sets the part of row `y` that starts at
-    /// column `x`; it is asked only for what can be seen, bottom first, before the call returns.
-    pub fn draw_pixels(
-        &mut self,
-        _at: &Shaded,
-        _zoom: [f32; 2],
-        _size: [usize; 2],
-        _kind: Pixels,
-        _fill: &mut dyn FnMut(usize, usize, &mut [u32]),
-    ) {
+    #[inline]
+    fn submit_if_full(&mut self) {
+        if self.chunk.weight >= CHUNK {
+            self.submit(true);
+        }
+    }
+
+    fn submit(&mut self, share: bool) {
+        if !self.pool.workers().is_alive() {
+            self.pool = Pool::shared(self.pool.workers().limit());
+            self.schedule.replace_workers(Arc::clone(self.pool.workers()));
+        }
+        if !self.chunk.commands.is_empty() {
+            self.schedule.submit(&mut self.chunk, share, &mut self.scratch);
+            (self.recorded, self.busy) = (Recorded::default(), true);
+        }
     }
 
     /// Starts what is recorded, without waiting for it.
-    pub fn flush(&mut self) {}
+    pub fn flush(&mut self) {
+        self.submit(true);
+    }
 
     /// Returns when the planes hold all that was drawn, and no texture is held by a queued draw.
-    pub fn finish(&mut self) {}
+    pub fn finish(&mut self) {
+        self.submit(false);
+        if std::mem::take(&mut self.busy) {
+            self.schedule.finish(None, &mut self.scratch);
+        }
+    }
 
     /// Finishes, and writes `plane` to `linear` tile by tile on all threads. A stale plane is loaded
     /// first, so skip the call if `linear` is its store. Says whether anything was written.
-    pub fn resolve(&mut self, _plane: &Arc<Plane<u32>>, _linear: Linear<'_>, _which: Resolve) -> bool {
-        false
+    pub fn resolve(&mut self, plane: &Arc<Plane<u32>>, mut linear: Linear<'_>, which: Resolve) -> bool {
+        self.submit(false);
+        if plane.load().is_err() {
+            self.fault = Some(Fault::OutOfMemory);
+        }
+        let (bands, written): (Vec<_>, _) = (linear.bands().into_iter().map(Mutex::new).collect(), AtomicBool::new(false));
+        let resolve_tile = |column: usize, row: usize| {
+            if bands.get(row).is_some_and(|band| plane.resolve_tile(column, &mut band.lock(), which)) {
+                written.store(true, Ordering::Relaxed);
+            }
+        };
+        let size = [plane.width(), plane.height()];
+        self.schedule.loan.lend(&resolve_tile, || self.schedule.finish(Some(size), &mut self.scratch));
+        self.busy = false;
+        written.into_inner()
     }
 
     /// The first fault since the last call. Look after a finish or resolve.
     pub fn take_fault(&mut self) -> Option<Fault> {
-        None
+        self.fault.take().or_else(|| self.schedule.take_fault())
+    }
+}
+
+impl Drop for Queue {
+    /// Other contexts may go on using the planes.
+    fn drop(&mut self) {
+        let _mode = crate::fpu::Mode::enter();
+        self.finish();
     }
 }

@@ -56,7 +56,7 @@ fn reduce<S: Simd>(scaled: Pairs<S>, steps: i32) -> Pairs<S> {
 
 impl ColorFormat {
     /// The bits of a pixel that drawing may change.
-    pub(super) fn writable(self) -> u32 {
+    pub fn writable(self) -> u32 {
         match self {
             Self::Rgba([.., 0]) => 0x00ff_ffff,
             Self::Rgba(_) => !0,

@@ -23,6 +23,10 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    pub fn new() -> Box<Self> {
+        bytemuck::zeroed_box()
+    }
+
     /// The colours for a buffer that receives `output`.
     #[inline]
     pub(super) fn colors(&self, _output: u8) -> &Colors {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::image::{Plane, Rect};
+use crate::image::{OutOfMemory, Plane, Rect};
 
 /// The precision of a colour buffer. Planes hold 8 bits a component whatever it is, and an alpha
 /// of 255 where there are no alpha bits.
@@ -40,6 +40,13 @@ pub struct Target {
 }
 
 impl Target {
+    /// Brings in the pixels of each plane whose store has them.
+    pub fn load(&self) -> Result<(), OutOfMemory> {
+        self.color.iter().try_for_each(|buffer| buffer.plane.load())?;
+        self.depth.iter().try_for_each(|buffer| buffer.plane.load())?;
+        self.stencil.iter().try_for_each(|plane| plane.load())
+    }
+
     pub fn bounds(&self) -> Rect {
         Rect::new(0, 0, self.width as i32, self.height as i32)
     }

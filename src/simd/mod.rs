@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use bytemuck::{Pod, Zeroable};
 pub use color::{Color, Colors, multiply_bytes};
 pub use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x16, i16x32, i32x16, mask32x16};
+use fearless_simd::{Level, f32x4, f32x16, i16x32, i32x16, mask32x16};
 pub use fearless_simd_macros::simd;
 pub use math::{clamp, exp2, log2, pow, saturate};
 pub use primitives::*;
@@ -82,6 +82,37 @@ impl Lanes<u32> {
     pub fn store<S: Simd>(&mut self, value: Ints<S>) {
         value.store_array(bytemuck::cast_mut(&mut self.0));
     }
+}
+
+/// Sixteen records of four values, as four vectors.
+#[inline(always)]
+pub fn from_records<S: Simd>(simd: S, records: &[[f32; 4]; LANES]) -> [Floats<S>; 4] {
+    transpose([
+        every_fourth(simd, records, 0),
+        every_fourth(simd, records, 1),
+        every_fourth(simd, records, 2),
+        every_fourth(simd, records, 3),
+    ])
+}
+
+#[inline(always)]
+fn every_fourth<S: Simd>(simd: S, records: &[[f32; 4]; LANES], first: usize) -> Floats<S> {
+    let low = f32x4::load_array_ref(simd, &records[first]).combine(f32x4::load_array_ref(simd, &records[first + 4]));
+    let high = f32x4::load_array_ref(simd, &records[first + 8]).combine(f32x4::load_array_ref(simd, &records[first + 12]));
+    low.combine(high)
+}
+
+/// The inverse of [`from_records`].
+#[inline(always)]
+pub fn to_records<S: Simd>(components: [Floats<S>; 4]) -> [[f32; 4]; LANES] {
+    let mut records = [[0.0; 4]; LANES];
+    for (first, vector) in transpose(components).into_iter().enumerate() {
+        let (low, high) = vector.split();
+        let ((a, b), (c, d)) = (low.split(), high.split());
+        (records[first], records[first + 4]) = (a.to_array(), b.to_array());
+        (records[first + 8], records[first + 12]) = (c.to_array(), d.to_array());
+    }
+    records
 }
 
 /// The positions of the set bits, lowest first.

@@ -1,39 +1,28 @@
 //! Vertices to primitives: fetch, transform, light, clip and assemble; selection and feedback.
+//!
+//! The caller's thread only cuts a draw into pieces and copies their vertices ([`Recording`]).
+//! Any thread then turns a piece into primitives ([`rasterize`]).
 
+mod assemble;
+mod clip;
+mod emit;
+mod feedback;
+mod fetch;
 mod input;
+mod light;
+mod needs;
+mod position;
+mod primitives;
+mod record;
 mod state;
+mod texgen;
+mod varyings;
 
+pub use emit::{Destination, rasterize};
+pub use feedback::{Detail, Shaded, Visible, feedback};
+pub use fetch::Component;
 pub use input::*;
+pub use needs::Needs;
+pub use position::{Work, is_unseen};
+pub use record::{Cursor, Job, Piece, Recording};
 pub use state::*;
-
-use crate::raster::TEXTURE_UNITS;
-
-/// A vertex after transformation and lighting, as feedback and the raster position need it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Shaded {
-    /// Window x and y, depth from 0 to 1, and clip w.
-    pub window: [f32; 4],
-    /// For colour-index targets, the first component is the index.
-    pub color: [f32; 4],
-    pub secondary_color: [f32; 4],
-    /// The fog attribute or the distance from the eye.
-    pub fog: f32,
-    pub coordinates: [[f32; 4]; TEXTURE_UNITS],
-}
-
-/// A primitive that is left after clipping, culling and the polygon mode.
-#[derive(Clone, Copy, Debug)]
-pub enum Visible<'a> {
-    Point(&'a Shaded),
-    Line { ends: &'a [Shaded; 2], stipple_restarts: bool },
-    Polygon(&'a [Shaded]),
-}
-
-/// How much of each [`Shaded`] is wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
-    /// Only `window`, which is all that selection needs.
-    Position,
-    Rgba,
-    Index,
-}

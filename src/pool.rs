@@ -1,0 +1,203 @@
+//! The threads that all contexts share. They start at first need and stop with the last user.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread::{self, JoinHandle};
+
+use parking_lot::{Condvar, Mutex, RwLock};
+
+const STACK: usize = 512 << 10;
+
+pub trait Task: Send + Sync {
+    /// Must not panic.
+    fn run(self: Arc<Self>);
+}
+
+/// A share in the pool.
+pub struct Pool {
+    workers: Arc<Workers>,
+}
+
+/// The right to hand tasks to the pool. It does not keep the threads alive.
+pub struct Workers {
+    limit: usize,
+    forks: usize,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    tasks: VecDeque<Arc<dyn Task>>,
+    threads: Vec<JoinHandle<()>>,
+    running: usize,
+    idle: usize,
+    stopping: bool,
+}
+
+static SHARED: Mutex<Weak<Pool>> = Mutex::new(Weak::new());
+/// How many forks lie between the first process and this one. Threads do not survive a fork.
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+static FORKING: AtomicBool = AtomicBool::new(false);
+static BUSY: AtomicUsize = AtomicUsize::new(0);
+
+impl Pool {
+    /// The process's pool, of at most `limit` threads.
+    pub fn shared(limit: usize) -> Arc<Self> {
+        let mut shared = SHARED.lock();
+        shared.upgrade().filter(|pool| pool.workers.is_alive() && pool.workers.limit == limit).unwrap_or_else(|| {
+            let forks = FORKS.load(Ordering::Relaxed);
+            let workers = Arc::new(Workers { limit, forks, state: Mutex::default(), changed: Condvar::new() });
+            let pool = Arc::new(Self { workers });
+            *shared = Arc::downgrade(&pool);
+            pool
+        })
+    }
+
+    pub fn workers(&self) -> &Arc<Workers> {
+        &self.workers
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        if !self.workers.is_alive() {
+            return;
+        }
+        let mut state = self.workers.state.lock();
+        state.stopping = true;
+        state.tasks.clear();
+        self.workers.changed.notify_all();
+        let threads = std::mem::take(&mut state.threads);
+        if cfg!(windows) {
+            // A join would hang when the host deletes its context in `DllMain`, under the loader's
+            // lock. The library is pinned, so the threads may take their last steps alone.
+            self.workers.changed.wait_while_for(&mut state, |state| state.running > 0, std::time::Duration::from_millis(100));
+        } else {
+            drop(state);
+            threads.into_iter().for_each(|thread| drop(thread.join()));
+        }
+    }
+}
+
+impl Workers {
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    /// False in the child of a fork, which must take a new pool.
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        self.forks == FORKS.load(Ordering::Relaxed)
+    }
+
+    /// Has some thread run `task`, if one can be started. Nothing may depend on that.
+    pub fn offer(self: &Arc<Self>, task: Arc<dyn Task>) {
+        let mut state = self.state.lock();
+        if state.stopping {
+            return;
+        }
+        if state.tasks.len() >= state.idle && state.threads.len() < self.limit {
+            #[cfg(unix)]
+            watch_forks();
+            let workers = Arc::clone(self);
+            if let Ok(thread) = thread::Builder::new().name("opengl32".into()).stack_size(STACK).spawn(move || workers.serve()) {
+                state.threads.push(thread);
+                state.running += 1;
+            }
+        }
+        if state.running > 0 {
+            state.tasks.push_back(task);
+        }
+        drop(state);
+        self.changed.notify_one();
+    }
+
+    fn serve(&self) {
+        let _mode = crate::fpu::Mode::enter();
+        let mut state = self.state.lock();
+        while !state.stopping {
+            if let Some(task) = state.tasks.pop_front() {
+                drop(state);
+                between_forks(|| task.run());
+                state = self.state.lock();
+            } else {
+                state.idle += 1;
+                self.changed.wait(&mut state);
+                state.idle -= 1;
+            }
+        }
+        state.running -= 1;
+        self.changed.notify_all();
+    }
+}
+
+/// Whether a fork is waiting for the running tasks to return.
+pub fn should_yield() -> bool {
+    FORKING.load(Ordering::Relaxed)
+}
+
+/// A child must not inherit work that is half done.
+fn between_forks(work: impl FnOnce()) {
+    loop {
+        BUSY.fetch_add(1, Ordering::SeqCst);
+        if !FORKING.load(Ordering::SeqCst) {
+            break;
+        }
+        BUSY.fetch_sub(1, Ordering::SeqCst);
+        thread::yield_now();
+    }
+    work();
+    BUSY.fetch_sub(1, Ordering::SeqCst);
+}
+
+#[cfg(unix)]
+fn watch_forks() {
+    extern "C" fn before() {
+        FORKING.store(true, Ordering::SeqCst);
+        while BUSY.load(Ordering::SeqCst) > 0 {
+            thread::yield_now();
+        }
+    }
+    extern "C" fn in_parent() {
+        FORKING.store(false, Ordering::SeqCst);
+    }
+    extern "C" fn in_child() {
+        FORKS.fetch_add(1, Ordering::SeqCst);
+        BUSY.store(0, Ordering::SeqCst);
+        in_parent();
+    }
+    static ONCE: parking_lot::Once = parking_lot::Once::new();
+    // SAFETY: the handlers only touch atomics, and the library is never unloaded.
+    ONCE.call_once(|| drop(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) }));
+}
+
+type Callback<'a> = dyn Fn(usize, usize) + Sync + 'a;
+
+/// A function that other threads may call for as long as its owner lends it.
+#[derive(Default)]
+pub struct Loan(RwLock<Option<&'static Callback<'static>>>);
+
+impl Loan {
+    /// Lends `callback` while `during` runs.
+    pub fn lend<R>(&self, callback: &Callback<'_>, during: impl FnOnce() -> R) -> R {
+        struct Recall<'a>(&'a Loan);
+        impl Drop for Recall<'_> {
+            fn drop(&mut self) {
+                *self.0.0.write() = None;
+            }
+        }
+        let _recall = Recall(self);
+        // SAFETY: the reference is only used under the read lock, and `Recall` takes it back under
+        // the write lock before this function returns or unwinds.
+        *self.0.write() = Some(unsafe { std::mem::transmute::<&Callback<'_>, &'static Callback<'static>>(callback) });
+        during()
+    }
+
+    pub fn call(&self, a: usize, b: usize) {
+        if let Some(callback) = *self.0.read() {
+            callback(a, b);
+        }
+    }
+}

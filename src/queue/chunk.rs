@@ -1,0 +1,69 @@
+//! A stretch of recorded commands, which one thread turns into a scene.
+
+use std::sync::Arc;
+
+use crate::image::Rect;
+use crate::raster::{Clear, Kind, Layout, Origin, Scene, Target};
+use crate::simd::*;
+use crate::vertex::{self, Destination, Needs, Piece, Recording, Transform, Work};
+
+pub enum Action {
+    Clear(Clear),
+    /// `state` and `transform` number the chunk's own.
+    Piece { piece: Piece, state: usize, transform: usize, needs: Needs },
+    Rectangle { kind: Kind, layout: Layout, bounds: Rect, vertex: u32, depth: f32, words: u32 },
+}
+
+pub struct Command {
+    pub action: Action,
+    /// Which of the scene's states applies.
+    pub state: usize,
+    pub draw: u64,
+}
+
+#[derive(Default)]
+pub struct Chunk {
+    pub target: Arc<Target>,
+    pub commands: Vec<Command>,
+    pub recording: Recording,
+    pub states: Vec<vertex::State>,
+    pub transforms: Vec<Transform>,
+    pub scene: Scene,
+    /// A rough measure of the recorded work, in triangles.
+    pub weight: usize,
+}
+
+impl Chunk {
+    pub fn bin<S: Simd>(&mut self, simd: S, work: &mut Work) {
+        let Self { target, commands, recording, states, transforms, scene, .. } = self;
+        recording.seal();
+        scene.begin(target);
+        let mut stipple = 0.0;
+        for &Command { ref action, state, draw } in commands.iter() {
+            match *action {
+                Action::Clear(clear) => scene.clear(target, state, clear),
+                Action::Piece { ref piece, state: vertex_state, transform, needs } => {
+                    let job = recording.job(piece, &states[vertex_state], &transforms[transform], needs);
+                    vertex::rasterize(simd, &job, work, Destination { scene, target, state, draw, stipple: &mut stipple });
+                }
+                Action::Rectangle { kind, ref layout, bounds, vertex, depth, words } => {
+                    let pipeline = scene.pipeline(target, state, kind, layout, draw);
+                    let origin = Origin { vertices: [vertex; 3], pipeline, back_facing: false, limit: bounds };
+                    scene.rectangle(&origin, depth * target.depth_scale(), words);
+                }
+            }
+        }
+        scene.seal();
+    }
+
+    /// Empties the chunk and lets go of its textures and planes, but keeps its memory.
+    pub fn reset(&mut self, nowhere: &Arc<Target>) {
+        self.target = Arc::clone(nowhere);
+        self.commands.clear();
+        self.recording.reset();
+        self.states.clear();
+        self.transforms.clear();
+        self.scene.reset();
+        self.weight = 0;
+    }
+}

@@ -1,0 +1,309 @@
+//! Sharing one queue's work between the caller and the pool.
+//!
+//! Chunks are binned side by side, in any order. A pass then draws a run of binned chunks, with a
+//! tile to a thread at a time; one pass ends before the next begins. The further the pixels fall
+//! behind, the more chunks a pass takes, so each tile is visited less often.
+//!
+//! Locks are taken in this order: the loan, a band of linear memory, tiles. The board is held alone,
+//! but for the pool's own lock.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::Fault;
+use super::chunk::Chunk;
+use crate::image::OutOfMemory;
+use crate::image::tile::TILE;
+use crate::pool::{self, Loan, Task, Workers};
+use crate::raster::{self, Scene, Target};
+use crate::simd::{Isa, dispatch};
+use crate::vertex;
+
+/// Less work than this, in stamps, is not worth waking a thread for.
+const WORTH_SHARING: u64 = 3000;
+/// With this many chunks binned, pixels come before more geometry.
+const FULL_PASS: usize = 12;
+/// The caller works instead of recording when this many chunks, and two for each worker, wait.
+const BACKLOG: usize = 2 * FULL_PASS;
+/// Sleeping and waking costs about as much as looking for work for this long.
+const PATIENCE: Duration = Duration::from_micros(60);
+
+/// One thread's working memory.
+pub struct Scratch {
+    pub vertex: vertex::Work,
+    raster: Box<raster::Scratch>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { vertex: vertex::Work::default(), raster: raster::Scratch::new() }
+    }
+}
+
+struct Pass {
+    #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
+    chunks: Vec<Box<Chunk>>,
+    /// Columns and rows of tiles.
+    grid: [usize; 2],
+    next_tile: AtomicUsize,
+    /// Each tile goes to the loan once it is drawn.
+    resolves: bool,
+}
+
+impl Pass {
+    fn is_open(&self) -> bool {
+        self.next_tile.load(Ordering::Relaxed) < self.grid[0] * self.grid[1]
+    }
+}
+
+#[derive(Default)]
+struct Board {
+    recorded: VecDeque<Box<Chunk>>,
+    /// The chunks that binning has begun on, oldest first; `None` until it ends.
+    binned: VecDeque<Option<Box<Chunk>>>,
+    /// How many chunks have left `binned`.
+    passed: usize,
+    pass: Option<Arc<Pass>>,
+    /// The caller waits for everything.
+    finishing: bool,
+    /// The size of a plane to resolve, until its pass begins.
+    resolve: Option<[u32; 2]>,
+    /// Tasks given to the pool that have not returned.
+    helpers: usize,
+    #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
+    spare_chunks: Vec<Box<Chunk>>,
+    spare_scratch: Vec<Scratch>,
+    fault: Option<Fault>,
+}
+
+pub struct Schedule {
+    isa: Isa,
+    board: Mutex<Board>,
+    /// Counts the board's changes, so that a thread can watch for one without the lock.
+    version: AtomicUsize,
+    changed: Condvar,
+    workers: Mutex<Arc<Workers>>,
+    nowhere: Arc<Target>,
+    pub loan: Loan,
+}
+
+enum Job {
+    Bin(usize, Box<Chunk>),
+    Draw(Arc<Pass>),
+}
+
+type Locked<'a> = MutexGuard<'a, Board>;
+
+impl Board {
+    fn is_done(&self) -> bool {
+        self.recorded.is_empty() && self.binned.is_empty() && self.pass.is_none() && self.resolve.is_none()
+    }
+
+    fn backlog(&self) -> usize {
+        self.recorded.len() + self.binned.len() + self.pass.as_ref().map_or(0, |pass| pass.chunks.len())
+    }
+
+    /// Begins a pass if one is due, and returns its cost.
+    fn begin_pass(&mut self) -> Option<u64> {
+        let mut ready = self.binned.iter().map_while(Option::as_ref).peekable();
+        let target = ready.peek().map(|chunk| &chunk.target);
+        let same = ready.take_while(|chunk| target.is_some_and(|target| Arc::ptr_eq(target, &chunk.target)));
+        let (count, mut cost) = same.fold((0, 0), |(count, cost), chunk| (count + 1, cost + chunk.scene.cost()));
+        let is_last = self.recorded.is_empty() && count == self.binned.len();
+        let is_cut_off = count > 0 && matches!(self.binned.get(count), Some(Some(_)));
+        let due = match self.finishing {
+            true => is_last,
+            false => self.recorded.is_empty() && cost >= WORTH_SHARING,
+        };
+        if !(due || is_cut_off || count >= FULL_PASS) {
+            return None;
+        }
+        let drawn = target.map(|target| [target.width, target.height]);
+        let resolved = self.resolve.take_if(|&mut size| is_last && drawn.is_none_or(|drawn| drawn == size));
+        let grid = drawn.or(resolved)?.map(|size| (size as usize).div_ceil(TILE));
+        cost += resolved.map_or(0, |_| 32 * (grid[0] * grid[1]) as u64);
+        let chunks = self.binned.drain(..count).flatten().collect();
+        self.passed += count;
+        self.pass = Some(Arc::new(Pass { chunks, grid, next_tile: AtomicUsize::new(0), resolves: resolved.is_some() }));
+        Some(cost)
+    }
+}
+
+impl Schedule {
+    pub fn new(isa: Isa, workers: Arc<Workers>) -> Arc<Self> {
+        Arc::new(Self {
+            isa,
+            board: Mutex::default(),
+            version: AtomicUsize::new(0),
+            changed: Condvar::new(),
+            workers: Mutex::new(workers),
+            nowhere: Arc::default(),
+            loan: Loan::default(),
+        })
+    }
+
+    /// After a fork: the old pool's tasks will never run.
+    pub fn replace_workers(&self, workers: Arc<Workers>) {
+        *self.workers.lock() = workers;
+        self.board.lock().helpers = 0;
+    }
+
+    pub fn take_fault(&self) -> Option<Fault> {
+        self.board.lock().fault.take()
+    }
+
+    /// Takes a chunk, and leaves an empty one in its place. With `share`, a worker may start on it.
+    /// If too many wait, the caller works until there is room.
+    pub fn submit(self: &Arc<Self>, chunk: &mut Box<Chunk>, share: bool, scratch: &mut Scratch) {
+        let mut board = self.board.lock();
+        let empty = board.spare_chunks.pop().unwrap_or_default();
+        board.recorded.push_back(std::mem::replace(chunk, empty));
+        self.version.fetch_add(1, Ordering::Release);
+        if share {
+            let wanted = board.recorded.len();
+            self.recruit(&mut board, wanted);
+        }
+        let limit = BACKLOG + 2 * self.workers.lock().limit();
+        self.work_until(board, scratch, |board| board.backlog() < limit);
+    }
+
+    /// Works until all is drawn. With `resolve`, every tile of a plane of that size also goes to the loan.
+    pub fn finish(self: &Arc<Self>, resolve: Option<[u32; 2]>, scratch: &mut Scratch) {
+        let mut board = self.board.lock();
+        (board.finishing, board.resolve) = (true, resolve);
+        self.work_until(board, scratch, Board::is_done).finishing = false;
+    }
+
+    fn work_until<'a>(self: &'a Arc<Self>, mut board: Locked<'a>, scratch: &mut Scratch, done: impl Fn(&Board) -> bool) -> Locked<'a> {
+        while !done(&board) {
+            if !self.step(&mut board, scratch) && !self.watch(&mut board) {
+                self.changed.wait(&mut board);
+            }
+        }
+        board
+    }
+
+    /// Waits a little for the board to change, and says whether it did.
+    fn watch(&self, board: &mut Locked<'_>) -> bool {
+        let (seen, start) = (self.version.load(Ordering::Acquire), Instant::now());
+        MutexGuard::unlocked(board, || {
+            while self.version.load(Ordering::Acquire) == seen && start.elapsed() < PATIENCE {
+                (0..16).for_each(|_| std::hint::spin_loop());
+            }
+        });
+        self.version.load(Ordering::Acquire) != seen
+    }
+
+    fn announce(&self) {
+        self.version.fetch_add(1, Ordering::Release);
+        self.changed.notify_all();
+    }
+
+    /// Sees that up to `wanted` workers attend to this queue.
+    fn recruit(self: &Arc<Self>, board: &mut Board, wanted: usize) {
+        let workers = self.workers.lock();
+        while board.helpers < wanted.min(workers.limit()) {
+            board.helpers += 1;
+            workers.offer(Arc::clone(self) as Arc<dyn Task>);
+        }
+    }
+
+    fn next_job(self: &Arc<Self>, board: &mut Board) -> Option<Job> {
+        if board.pass.is_none()
+            && let Some(cost) = board.begin_pass()
+        {
+            self.recruit(board, (cost / WORTH_SHARING) as usize);
+            self.announce();
+            return board.pass.clone().map(Job::Draw);
+        }
+        let open = board.pass.as_ref().filter(|pass| pass.is_open());
+        open.cloned().map(Job::Draw).or_else(|| {
+            let chunk = board.recorded.pop_front()?;
+            board.binned.push_back(None);
+            Some(Job::Bin(board.passed.wrapping_add(board.binned.len() - 1), chunk))
+        })
+    }
+
+    /// Does one job, if there is one.
+    fn step(self: &Arc<Self>, board: &mut Locked<'_>, scratch: &mut Scratch) -> bool {
+        let Some(job) = self.next_job(board) else { return false };
+        let fault = match job {
+            Job::Bin(number, mut chunk) => {
+                let bin = || {
+                    dispatch!(self.isa, simd => chunk.bin(simd, &mut scratch.vertex));
+                    Ok(())
+                };
+                let fault = MutexGuard::unlocked(board, || guarded(bin));
+                if fault.is_some() {
+                    chunk.scene.reset();
+                    chunk.scene.begin(&chunk.target);
+                    chunk.scene.seal();
+                }
+                let place = number.wrapping_sub(board.passed);
+                board.binned[place] = Some(chunk);
+                fault
+            }
+            Job::Draw(pass) => {
+                let fault = MutexGuard::unlocked(board, || self.draw(&pass, &mut scratch.raster));
+                drop(pass);
+                // The last thread to leave ends the pass.
+                let ended = board.pass.take_if(|pass| Arc::strong_count(pass) == 1).and_then(Arc::into_inner);
+                for mut chunk in ended.into_iter().flat_map(|pass| pass.chunks) {
+                    chunk.reset(&self.nowhere);
+                    board.spare_chunks.push(chunk);
+                }
+                fault
+            }
+        };
+        board.fault = board.fault.take().or(fault);
+        self.announce();
+        true
+    }
+
+    /// Draws tiles of the pass until none is left.
+    fn draw(&self, pass: &Pass, scratch: &mut raster::Scratch) -> Option<Fault> {
+        let scenes: Vec<&Scene> = pass.chunks.iter().map(|chunk| &chunk.scene).collect();
+        let target = pass.chunks.first().map_or(&self.nowhere, |chunk| &chunk.target);
+        let ([columns, rows], mut fault) = (pass.grid, None);
+        loop {
+            let tile = pass.next_tile.fetch_add(1, Ordering::Relaxed);
+            if tile >= columns * rows {
+                return fault;
+            }
+            // Going up the columns keeps threads out of each other's bands.
+            let (column, row) = (tile / rows, tile % rows);
+            fault = fault.or(guarded(|| {
+                let drawn = dispatch!(self.isa, simd => raster::draw_tile(simd, target, &scenes, [column, row], scratch));
+                if pass.resolves {
+                    self.loan.call(column, row);
+                }
+                drawn
+            }));
+        }
+    }
+}
+
+impl Task for Schedule {
+    fn run(self: Arc<Self>) {
+        let mut board = self.board.lock();
+        let mut scratch = board.spare_scratch.pop().unwrap_or_default();
+        while !pool::should_yield() && (self.step(&mut board, &mut scratch) || self.watch(&mut board)) {}
+        board.spare_scratch.push(scratch);
+        board.helpers = board.helpers.saturating_sub(1);
+    }
+}
+
+fn guarded(work: impl FnOnce() -> Result<(), OutOfMemory>) -> Option<Fault> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result.err().map(|OutOfMemory| Fault::OutOfMemory),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Some(Fault::Panic(text.unwrap_or_default().to_owned()))
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading arrays of any type as four floats a vertex.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::{Scalar, Stream};
+
+/// A number that attributes are given in.
+pub trait Component: Pod {
+    fn to_float(self) -> f32;
+    /// Integers map to 0..1 or -1..1, by table 2.9 of the specification.
+    fn to_normalized(self) -> f32;
+}
+
+macro_rules! components {
+    ($($type:ty: |$c:ident| $normalized:expr;)*) => {$(
+        impl Component for $type {
+            #[inline(always)]
+            fn to_float(self) -> f32 {
+                self as f32
+            }
+
+            #[inline(always)]
+            fn to_normalized(self) -> f32 {
+                let $c = self;
+                $normalized
+            }
+        }
+    )*};
+}
+
+components! {
+    u8: |c| f32::from(c) / 255.0;
+    i8: |c| (2.0 * f32::from(c) + 1.0) / 255.0;
+    u16: |c| f32::from(c) / 65535.0;
+    i16: |c| (2.0 * f32::from(c) + 1.0) / 65535.0;
+    u32: |c| (f64::from(c) / 4_294_967_295.0) as f32;
+    i32: |c| ((2.0 * f64::from(c) + 1.0) / 4_294_967_295.0) as f32;
+    f32: |c| c;
+    f64: |c| c as f32;
+}
+
+/// The vertices of a draw that a piece uses.
+#[derive(Clone)]
+pub enum Selection<'a> {
+    Range(Range<u64>),
+    List(&'a [u32]),
+}
+
+impl Stream<'_> {
+    /// Appends the selected elements.
+    pub(super) fn fetch(&self, selection: &Selection<'_>, out: &mut Vec<[f32; 4]>) {
+        match self.scalar {
+            Scalar::I8 => self.fetch_as::<i8>(selection, out),
+            Scalar::U8 => self.fetch_as::<u8>(selection, out),
+            Scalar::I16 => self.fetch_as::<i16>(selection, out),
+            Scalar::U16 => self.fetch_as::<u16>(selection, out),
+            Scalar::I32 => self.fetch_as::<i32>(selection, out),
+            Scalar::U32 => self.fetch_as::<u32>(selection, out),
+            Scalar::F32 => self.fetch_as::<f32>(selection, out),
+            Scalar::F64 => self.fetch_as::<f64>(selection, out),
+        }
+    }
+
+    #[inline(always)]
+    fn fetch_as<T: Component>(&self, selection: &Selection<'_>, out: &mut Vec<[f32; 4]>) {
+        match self.size {
+            1 => self.fetch_sized::<T, 1>(selection, out),
+            2 => self.fetch_sized::<T, 2>(selection, out),
+            3 => self.fetch_sized::<T, 3>(selection, out),
+            _ => self.fetch_sized::<T, 4>(selection, out),
+        }
+    }
+
+    #[inline(never)]
+    fn fetch_sized<T: Component, const SIZE: usize>(&self, selection: &Selection<'_>, out: &mut Vec<[f32; 4]>) {
+        let Self { bytes, stride, normalized, .. } = *self;
+        let length = size_of::<[T; SIZE]>();
+        let convert = |element: &[u8]| {
+            let element: [T; SIZE] = bytemuck::pod_read_unaligned(&element[..length]);
+            let value = |i: usize| if normalized { element[i].to_normalized() } else { element[i].to_float() };
+            std::array::from_fn(|i| if i < SIZE { value(i) } else { f32::from(u8::from(i == 3)) })
+        };
+        let offset = |number: u64| usize::try_from(number.saturating_mul(stride as u64)).unwrap_or(usize::MAX);
+        let checked = |number: u64| match bytes.get(offset(number)..) {
+            Some(rest) if rest.len() >= length => convert(rest),
+            _ => std::array::from_fn(|i| f32::from(u8::from(i == 3 && SIZE < 4))),
+        };
+        match selection {
+            Selection::Range(range) => match bytes.get(offset(range.start)..offset(range.end - 1).saturating_add(length)) {
+                Some(all) => out.extend((0..(range.end - range.start) as usize).map(|i| convert(&all[i * stride..]))),
+                None => out.extend(range.clone().map(checked)),
+            },
+            Selection::List(numbers) => out.extend(numbers.iter().map(|&number| checked(number.into()))),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! What the fragment stages need from each vertex, and so which attributes a draw reads.
+
+use super::{Attribute, AttributeSet, Generate, Material, PolygonMode, State};
+use crate::raster::{self, Layout, TEXTURE_UNITS, Target};
+use crate::simd::set_bits;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    pub color: bool,
+    /// The colour is an index.
+    pub index: bool,
+    pub secondary: bool,
+    pub fog: bool,
+    /// A bit for each unit whose coordinates are used.
+    pub units: u8,
+}
+
+impl Needs {
+    pub fn of(fragment: &raster::State, vertex: &State, target: &Target) -> Self {
+        let smooth = vertex.points.smooth || vertex.lines.smooth || vertex.polygons.smooth;
+        let visible = fragment.color_mask != 0 && !target.color.is_empty();
+        if visible || smooth || fragment.alpha_test.is_some() || fragment.watch.is_some() {
+            Self::shaded(fragment, target)
+        } else {
+            Self::default()
+        }
+    }
+
+    /// For fragments that are certain to be shaded.
+    pub fn shaded(fragment: &raster::State, target: &Target) -> Self {
+        let index = target.is_color_index();
+        let units = (0..TEXTURE_UNITS).map(|unit| u8::from(fragment.units[unit].is_some()) << unit).sum();
+        let (secondary, units) = if index { (false, 0) } else { (fragment.color_sum, units) };
+        Self { color: true, index, secondary, fog: fragment.fog.is_some(), units }
+    }
+
+    /// Where each value goes, and the slots that a vertex takes.
+    pub fn layout(self, two_sided: bool) -> (Layout, usize) {
+        let colors = u8::from(self.color) + u8::from(self.secondary);
+        let back_colors = if two_sided { colors } else { 0 };
+        let mut layout = Layout { back_colors, fog: colors + back_colors, ..Layout::default() };
+        let mut slots = layout.fog + u8::from(self.fog);
+        for unit in set_bits(self.units.into()) {
+            layout.coordinates[unit] = slots;
+            slots += 1;
+        }
+        (layout, slots.into())
+    }
+
+    pub fn attributes(self, state: &State) -> AttributeSet {
+        let mut set = AttributeSet::default().with(Attribute::POSITION);
+        let mut add = |wanted: bool, attribute: Attribute| set.0 |= u64::from(wanted) << attribute.0;
+        add(state.polygons.smooth || state.polygons.mode != [PolygonMode::Fill; 2], Attribute::EDGE_FLAG);
+        add(self.fog && state.fog_from_attribute, Attribute::FOG);
+        match &state.lighting {
+            Some(lighting) if self.color => {
+                use Material::*;
+                add(true, Attribute::NORMAL);
+                let values: &[Material] =
+                    if self.index { &[Indexes, Shininess] } else { &[Ambient, Diffuse, Specular, Emission, Shininess] };
+                for &value in values {
+                    add(true, lighting.source(value, false));
+                    add(lighting.two_side, lighting.source(value, true));
+                }
+            }
+            _ => {
+                add(self.color, if self.index { Attribute::INDEX } else { Attribute::COLOR });
+                add(self.secondary, Attribute::SECONDARY_COLOR);
+            }
+        }
+        for unit in set_bits(self.units.into()) {
+            add(true, Attribute::texture(unit));
+            let mut modes = state.coordinates[unit].iter().flat_map(|unit| unit.generate.iter().flatten());
+            add(modes.any(|mode| !matches!(mode, Generate::ObjectLinear(_) | Generate::EyeLinear(_))), Attribute::NORMAL);
+        }
+        set
+    }
+}

@@ -1,0 +1,164 @@
+//! The values that fragments interpolate: colours, fog and texture coordinates.
+
+use glam::{Mat3, Vec3, Vec4};
+
+use super::light::{self, Lights};
+use super::position::transformed;
+use super::record::Job;
+use super::{Attribute, Normals, texgen};
+use crate::raster::Layout;
+use crate::simd::*;
+
+pub type Vector<S> = [Floats<S>; 3];
+
+#[inline(always)]
+pub fn dot<S: Simd>(a: Vector<S>, b: Vector<S>) -> Floats<S> {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, vector: Vec3) -> Vector<S> {
+    [Floats::splat(simd, vector.x), Floats::splat(simd, vector.y), Floats::splat(simd, vector.z)]
+}
+
+#[inline(always)]
+pub fn scaled<S: Simd>(a: Vector<S>, by: Floats<S>) -> Vector<S> {
+    [a[0] * by, a[1] * by, a[2] * by]
+}
+
+#[inline(always)]
+pub fn difference<S: Simd>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+/// One over the root of `square`, and finite even for zero.
+#[inline(always)]
+pub fn inverse_root<S: Simd>(square: Floats<S>) -> Floats<S> {
+    Floats::splat(square.simd, 1.0) / (square + 1e-37).sqrt()
+}
+
+#[inline(always)]
+pub fn normalized<S: Simd>(a: Vector<S>) -> Vector<S> {
+    scaled(a, inverse_root(dot(a, a)))
+}
+
+/// A block of vertices in eye coordinates.
+#[derive(Clone, Copy)]
+pub struct Eye<S: Simd> {
+    pub homogeneous: [Floats<S>; 4],
+    pub position: Vector<S>,
+    pub normal: Vector<S>,
+}
+
+/// Where the job's varyings go, and the slots that a vertex takes.
+pub fn layout(job: &Job<'_>) -> (Layout, usize) {
+    let (state, needs) = (job.state, job.needs);
+    let (mut layout, slots) = needs.layout(state.lighting.as_ref().is_some_and(|lighting| lighting.two_side));
+    let given = |attribute: Attribute| job.constant(attribute).filter(|_| job.attributes.contains(attribute));
+    let color = given(if needs.index { Attribute::INDEX } else { Attribute::COLOR }).filter(|_| state.lighting.is_none());
+    layout.flat = state.flat_shading || color.is_some() && (!needs.secondary || given(Attribute::SECONDARY_COLOR).is_some());
+    layout.white = color == Some(&[1.0; 4]);
+    layout.fog_is_signed = !state.fog_from_attribute;
+    for unit in set_bits(needs.units.into()) {
+        let keeps_q = state.coordinates[unit].as_ref().is_none_or(|unit| {
+            unit.generate[3].is_none() && unit.matrix.is_none_or(|matrix| matrix.row(3) == Vec4::W)
+        });
+        layout.projective |= u8::from(!(keeps_q && job.is_affine(Attribute::texture(unit)))) << unit;
+    }
+    let view = state.viewport;
+    layout.depth_range = state.depth_clamp.then(|| [view.near.min(view.far), view.near.max(view.far)]);
+    (layout, slots)
+}
+
+/// The rows of the matrix for normals.
+fn normal_matrix(job: &Job<'_>) -> [Vec3; 3] {
+    let inverse = Mat3::from_mat4(job.transform.modelview).try_inverse().unwrap_or(Mat3::IDENTITY);
+    let scale = if job.state.normals == Normals::Rescale { inverse.row(2).length_recip() } else { 1.0 };
+    [inverse.x_axis * scale, inverse.y_axis * scale, inverse.z_axis * scale]
+}
+
+/// The varyings of one block of vertices.
+pub struct Records<'a> {
+    values: &'a mut [[f32; 4]],
+    slots: usize,
+}
+
+impl Records<'_> {
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, slot: usize, components: [Floats<S>; 4]) {
+        self.put(slot, &to_records(components));
+    }
+
+    #[inline(always)]
+    fn put(&mut self, slot: usize, records: &[[f32; 4]; LANES]) {
+        for (vertex, record) in records.iter().enumerate() {
+            self.values[vertex * self.slots + slot] = *record;
+        }
+    }
+
+    /// Passes an attribute on as it is.
+    #[inline(never)]
+    fn copy(&mut self, slot: usize, job: &Job<'_>, attribute: Attribute, block: usize) {
+        match job.constant(attribute) {
+            Some(&value) => self.put(slot, &[value; LANES]),
+            None => self.put(slot, job.block(attribute, block)),
+        }
+    }
+
+    /// Passes a colour on, clamped.
+    #[inline(never)]
+    fn copy_color(&mut self, slot: usize, job: &Job<'_>, attribute: Attribute, block: usize) {
+        let unit = |value: f32| if value > 0.0 { if value < 1.0 { value } else { 1.0 } } else { 0.0 };
+        match job.constant(attribute) {
+            Some(value) => self.put(slot, &[value.map(unit); LANES]),
+            None => self.put(slot, &job.block(attribute, block).map(|value| value.map(unit))),
+        }
+    }
+}
+
+/// Fills `out` for the blocks that are `used`.
+#[simd]
+pub fn compute<S: Simd>(simd: S, job: &Job<'_>, layout: &Layout, slots: usize, used: &[bool], out: &mut [[f32; 4]]) {
+    let (state, needs, modelview) = (job.state, job.needs, &job.transform.modelview);
+    let lights = state.lighting.as_deref().filter(|_| needs.color).map(|lighting| Lights::new(job, lighting));
+    let normal_matrix = job.attributes.contains(Attribute::NORMAL).then(|| normal_matrix(job));
+    let generates = set_bits(needs.units.into())
+        .any(|unit| state.coordinates[unit].as_ref().is_some_and(|unit| unit.generate != [None; 4]));
+    let uses_position = generates || needs.fog || lights.as_ref().is_some_and(Lights::use_position);
+    let divides = !job.is_affine(Attribute::POSITION) || modelview.row(3) != Vec4::W;
+    let zero = Floats::splat(simd, 0.0);
+    let mut eye = Eye { homogeneous: [zero; 4], position: [zero; 3], normal: [zero; 3] };
+    for (block, values) in out.chunks_exact_mut(LANES * slots).enumerate().filter(|&(block, _)| used[block]) {
+        let mut records = Records { values, slots };
+        if uses_position {
+            let [x, y, z, w] = transformed(modelview, job.load(simd, Attribute::POSITION, block));
+            eye.homogeneous = [x, y, z, w];
+            eye.position = if divides { scaled([x, y, z], w.simd_eq(0.0).select(zero + 1e15, w.recip())) } else { [x, y, z] };
+        }
+        if let Some([a, b, c]) = normal_matrix {
+            let [x, y, z, _] = job.load(simd, Attribute::NORMAL, block);
+            let normal = [dot(splat(simd, a), [x, y, z]), dot(splat(simd, b), [x, y, z]), dot(splat(simd, c), [x, y, z])];
+            eye.normal = if state.normals == Normals::Normalize { normalized(normal) } else { normal };
+        }
+        match &lights {
+            Some(lights) => light::light(simd, job, lights, &eye, block, layout, &mut records),
+            None if needs.index => records.copy(0, job, Attribute::INDEX, block),
+            None => records.copy_color(0, job, Attribute::COLOR, block),
+        }
+        if needs.secondary && lights.is_none() {
+            records.copy_color(1, job, Attribute::SECONDARY_COLOR, block);
+        }
+        if needs.fog && state.fog_from_attribute {
+            records.copy(layout.fog.into(), job, Attribute::FOG, block);
+        } else if needs.fog {
+            records.store(layout.fog.into(), [eye.position[2], zero, zero, zero]);
+        }
+        for unit in set_bits(needs.units.into()) {
+            let slot = layout.coordinates[unit].into();
+            match &state.coordinates[unit] {
+                Some(coordinates) => texgen::coordinates(simd, job, (unit, coordinates), &eye, block, slot, &mut records),
+                None => records.copy(slot, job, Attribute::texture(unit), block),
+            }
+        }
+    }
+}
