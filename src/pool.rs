@@ -46,13 +46,16 @@ impl Pool {
     /// The process's pool, of at most `limit` threads.
     pub fn shared(limit: usize) -> Arc<Self> {
         let mut shared = SHARED.lock();
-        shared.upgrade().filter(|pool| pool.workers.is_alive() && pool.workers.limit == limit).unwrap_or_else(|| {
-            let forks = FORKS.load(Ordering::Relaxed);
-            let workers = Arc::new(Workers { limit, forks, state: Mutex::default(), changed: Condvar::new() });
-            let pool = Arc::new(Self { workers });
-            *shared = Arc::downgrade(&pool);
-            pool
-        })
+        shared.upgrade().filter(|pool| pool.workers.is_alive() && pool.workers.limit == limit).unwrap_or_else(
+            || {
+                let forks = FORKS.load(Ordering::Relaxed);
+                let workers =
+                    Arc::new(Workers { limit, forks, state: Mutex::default(), changed: Condvar::new() });
+                let pool = Arc::new(Self { workers });
+                *shared = Arc::downgrade(&pool);
+                pool
+            },
+        )
     }
 
     pub fn workers(&self) -> &Arc<Workers> {
@@ -73,7 +76,11 @@ impl Drop for Pool {
         if cfg!(windows) {
             // A join would hang when the host deletes its context in `DllMain`, under the loader's
             // lock. The library is pinned, so the threads may take their last steps alone.
-            self.workers.changed.wait_while_for(&mut state, |state| state.running > 0, std::time::Duration::from_millis(100));
+            self.workers.changed.wait_while_for(
+                &mut state,
+                |state| state.running > 0,
+                std::time::Duration::from_millis(100),
+            );
         } else {
             drop(state);
             threads.into_iter().for_each(|thread| drop(thread.join()));
@@ -102,7 +109,11 @@ impl Workers {
             #[cfg(unix)]
             watch_forks();
             let workers = Arc::clone(self);
-            if let Ok(thread) = thread::Builder::new().name("opengl32".into()).stack_size(STACK).spawn(move || workers.serve()) {
+            if let Ok(thread) = thread::Builder::new()
+                .name("opengl32".into())
+                .stack_size(STACK)
+                .spawn(move || workers.serve())
+            {
                 state.threads.push(thread);
                 state.running += 1;
             }
@@ -170,7 +181,9 @@ fn watch_forks() {
     }
     static ONCE: parking_lot::Once = parking_lot::Once::new();
     // SAFETY: the handlers only touch atomics, and the library is never unloaded.
-    ONCE.call_once(|| drop(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) }));
+    ONCE.call_once(|| unsafe {
+        libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child));
+    });
 }
 
 type Callback<'a> = dyn Fn(usize, usize) + Sync + 'a;
@@ -191,7 +204,8 @@ impl Loan {
         let _recall = Recall(self);
         // SAFETY: the reference is only used under the read lock, and `Recall` takes it back under
         // the write lock before this function returns or unwinds.
-        *self.0.write() = Some(unsafe { std::mem::transmute::<&Callback<'_>, &'static Callback<'static>>(callback) });
+        *self.0.write() =
+            Some(unsafe { std::mem::transmute::<&Callback<'_>, &'static Callback<'static>>(callback) });
         during()
     }
 

@@ -60,7 +60,7 @@ fn threads() -> usize {
 
 /// A queue with the vector level and the threads that the settings allow.
 pub fn new_queue() -> Queue {
-    Queue::new(Isa::chosen(), threads(), || {})
+    Queue::new(Isa::chosen(), threads())
 }
 
 pub struct Context {

@@ -10,8 +10,20 @@ use crate::vertex::{self, Destination, Needs, Piece, Recording, Transform, Work}
 pub enum Action {
     Clear(Clear),
     /// `state` and `transform` number the chunk's own.
-    Piece { piece: Piece, state: usize, transform: usize, needs: Needs },
-    Rectangle { kind: Kind, layout: Layout, bounds: Rect, vertex: u32, depth: f32, words: u32 },
+    Piece {
+        piece: Piece,
+        state: usize,
+        transform: usize,
+        needs: Needs,
+    },
+    Rectangle {
+        kind: Kind,
+        layout: Layout,
+        bounds: Rect,
+        vertex: u32,
+        depth: f32,
+        words: u32,
+    },
 }
 
 pub struct Command {
@@ -44,11 +56,17 @@ impl Chunk {
                 Action::Clear(clear) => scene.clear(target, state, clear),
                 Action::Piece { ref piece, state: vertex_state, transform, needs } => {
                     let job = recording.job(piece, &states[vertex_state], &transforms[transform], needs);
-                    vertex::rasterize(simd, &job, work, Destination { scene, target, state, draw, stipple: &mut stipple });
+                    vertex::rasterize(
+                        simd,
+                        &job,
+                        work,
+                        Destination { scene, target, state, draw, stipple: &mut stipple },
+                    );
                 }
                 Action::Rectangle { kind, ref layout, bounds, vertex, depth, words } => {
                     let pipeline = scene.pipeline(target, state, kind, layout, draw);
-                    let origin = Origin { vertices: [vertex; 3], pipeline, back_facing: false, limit: bounds };
+                    let origin =
+                        Origin { vertices: [vertex; 3], pipeline, back_facing: false, limit: bounds };
                     scene.rectangle(&origin, depth * target.depth_scale(), words);
                 }
             }

@@ -219,7 +219,8 @@ impl Queue {
         if plane.load().is_err() {
             self.fault = Some(Fault::OutOfMemory);
         }
-        let (bands, written): (Vec<_>, _) = (linear.bands().into_iter().map(Mutex::new).collect(), AtomicBool::new(false));
+        let (bands, written): (Vec<_>, _) =
+            (linear.bands().into_iter().map(Mutex::new).collect(), AtomicBool::new(false));
         let resolve_tile = |column: usize, row: usize| {
             if bands.get(row).is_some_and(|band| plane.resolve_tile(column, &mut band.lock(), which)) {
                 written.store(true, Ordering::Relaxed);

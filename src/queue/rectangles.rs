@@ -23,7 +23,8 @@ struct Zoom {
 impl Zoom {
     /// The pixels whose centres the image covers.
     fn covered(&self) -> Range<i32> {
-        let [start, end] = [0.0, self.size as f64].map(|at| libm::ceil(self.origin + self.factor * at - 0.5) as i32);
+        let [start, end] =
+            [0.0, self.size as f64].map(|at| libm::ceil(self.origin + self.factor * at - 0.5) as i32);
         start.min(end)..start.max(end)
     }
 
@@ -61,7 +62,8 @@ impl Queue {
         fill: &mut dyn FnMut(usize, usize, &mut [u32]),
     ) {
         self.draws += 1;
-        let [across, up] = [0, 1].map(|i| Zoom { origin: at.window[i].into(), factor: zoom[i].into(), size: size[i] });
+        let [across, up] =
+            [0, 1].map(|i| Zoom { origin: at.window[i].into(), factor: zoom[i].into(), size: size[i] });
         let (columns, rows) = (across.covered(), up.covered());
         let whole = Rect { left: columns.start, bottom: rows.start, right: columns.end, top: rows.end };
         let visible = whole.intersect(self.target.bounds()).intersect(self.fragment.scissor);
@@ -76,7 +78,8 @@ impl Queue {
             source.resize(ends[0].abs_diff(ends[1]) + 1, 0);
         }
         for strip in visible.bottom / STRIP..=(visible.top - 1) / STRIP {
-            let strip = visible.intersect(Rect { bottom: strip * STRIP, top: (strip + 1) * STRIP, ..visible });
+            let strip =
+                visible.intersect(Rect { bottom: strip * STRIP, top: (strip + 1) * STRIP, ..visible });
             let mut last = None;
             let words = self.chunk.scene.store_pixels(strip, |y, row| {
                 let y = up.source(y);
@@ -94,7 +97,8 @@ impl Queue {
 
     fn push_rectangle(&mut self, at: &Shaded, kind: Kind, bounds: Rect, words: u32) {
         let scene = &mut self.chunk.scene;
-        let (vertex, weight) = (scene.varyings.len() as u32, (scene.words.len() - words as usize) / WORDS_A_TRIANGLE);
+        let (vertex, weight) =
+            (scene.varyings.len() as u32, (scene.words.len() - words as usize) / WORDS_A_TRIANGLE);
         let layout = at.append(Needs::shaded(&self.fragment, &self.target), &mut scene.varyings);
         self.push(Action::Rectangle { kind, layout, bounds, vertex, depth: at.window[2], words }, weight);
         self.submit_if_full();

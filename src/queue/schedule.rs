@@ -113,7 +113,8 @@ impl Board {
         let mut ready = self.binned.iter().map_while(Option::as_ref).peekable();
         let target = ready.peek().map(|chunk| &chunk.target);
         let same = ready.take_while(|chunk| target.is_some_and(|target| Arc::ptr_eq(target, &chunk.target)));
-        let (count, mut cost) = same.fold((0, 0), |(count, cost), chunk| (count + 1, cost + chunk.scene.cost()));
+        let (count, mut cost) =
+            same.fold((0, 0), |(count, cost), chunk| (count + 1, cost + chunk.scene.cost()));
         let is_last = self.recorded.is_empty() && count == self.binned.len();
         let is_cut_off = count > 0 && matches!(self.binned.get(count), Some(Some(_)));
         let due = match self.finishing {
@@ -129,7 +130,12 @@ impl Board {
         cost += resolved.map_or(0, |_| 32 * (grid[0] * grid[1]) as u64);
         let chunks = self.binned.drain(..count).flatten().collect();
         self.passed += count;
-        self.pass = Some(Arc::new(Pass { chunks, grid, next_tile: AtomicUsize::new(0), resolves: resolved.is_some() }));
+        self.pass = Some(Arc::new(Pass {
+            chunks,
+            grid,
+            next_tile: AtomicUsize::new(0),
+            resolves: resolved.is_some(),
+        }));
         Some(cost)
     }
 }
@@ -169,7 +175,7 @@ impl Schedule {
             self.recruit(&mut board, wanted);
         }
         let limit = BACKLOG + 2 * self.workers.lock().limit();
-        self.work_until(board, scratch, |board| board.backlog() < limit);
+        drop(self.work_until(board, scratch, |board| board.backlog() < limit));
     }
 
     /// Works until all is drawn. With `resolve`, every tile of a plane of that size also goes to the loan.
@@ -179,7 +185,12 @@ impl Schedule {
         self.work_until(board, scratch, Board::is_done).finishing = false;
     }
 
-    fn work_until<'a>(self: &'a Arc<Self>, mut board: Locked<'a>, scratch: &mut Scratch, done: impl Fn(&Board) -> bool) -> Locked<'a> {
+    fn work_until<'a>(
+        self: &'a Arc<Self>,
+        mut board: Locked<'a>,
+        scratch: &mut Scratch,
+        done: impl Fn(&Board) -> bool,
+    ) -> Locked<'a> {
         while !done(&board) {
             if !self.step(&mut board, scratch) && !self.watch(&mut board) {
                 self.changed.wait(&mut board);
@@ -302,7 +313,8 @@ fn guarded(work: impl FnOnce() -> Result<(), OutOfMemory>) -> Option<Fault> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(result) => result.err().map(|OutOfMemory| Fault::OutOfMemory),
         Err(panic) => {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let text =
+                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Some(Fault::Panic(text.unwrap_or_default().to_owned()))
         }
     }

@@ -60,7 +60,8 @@ impl Blend {
 
     #[inline(always)]
     pub(super) fn apply<S: Simd>(self, source: Color<S>, destination: Color<S>) -> Color<S> {
-        let operands = Operands { source, destination, constant: Color::splat(source.br.simd, self.constant) };
+        let operands =
+            Operands { source, destination, constant: Color::splat(source.br.simd, self.constant) };
         let color = operands.apply(self.color);
         if self.alpha == self.color { color } else { color.with_alpha_of(operands.apply(self.alpha)) }
     }
@@ -70,6 +71,7 @@ impl LogicOp {
     #[inline(always)]
     pub(super) fn apply<S: Simd>(self, source: Ints<S>, destination: Ints<S>) -> Ints<S> {
         let when = |bit: u8| -i32::from(self as u8 >> bit & 1);
-        source & (destination & when(0) | !destination & when(1)) | !source & (destination & when(2) | !destination & when(3))
+        source & (destination & when(0) | !destination & when(1))
+            | !source & (destination & when(2) | !destination & when(3))
     }
 }

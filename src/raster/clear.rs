@@ -37,13 +37,22 @@ pub fn clear(batch: &Batch<'_>, clear: &Clear, tiles: &mut Tiles<'_>) -> Result<
             }
             // Bits that cannot be written hold what they always do, so a full mask stays full.
             let absent = if batch.pipeline.color_index { 0 } else { !writable };
-            fill(tile, &buffer.plane, rect, corner, pattern.map(|pixel| pixel & writable | absent), mask | !writable)?;
+            fill(
+                tile,
+                &buffer.plane,
+                rect,
+                corner,
+                pattern.map(|pixel| pixel & writable | absent),
+                mask | !writable,
+            )?;
         }
     }
     if let (Some(depth), Some(buffer), Some(tile)) = (clear.depth, &target.depth, &mut tiles.depth) {
         fill(tile, &buffer.plane, rect, corner, [quantize_depth(depth, buffer.bits); LANES], !0)?;
     }
-    if let (Some((value, mask)), Some(plane), Some(tile)) = (clear.stencil, &target.stencil, &mut tiles.stencil) {
+    if let (Some((value, mask)), Some(plane), Some(tile)) =
+        (clear.stencil, &target.stencil, &mut tiles.stencil)
+    {
         fill(tile, plane, rect, corner, [value; LANES], mask)?;
     }
     Ok(())
@@ -74,7 +83,8 @@ fn fill<T: Value + BitAnd<Output = T> + BitXor<Output = T>>(
     let (stamps, [columns, rows]) = (tile.stamps_mut()?, Span::of(rect));
     for row in rows.first..=rows.last {
         for column in columns.first..=columns.last {
-            let (stamp, lanes) = (&mut stamps.0[row * STAMPS_ACROSS + column], rows.lanes(row) & columns.lanes(column));
+            let (stamp, lanes) =
+                (&mut stamps.0[row * STAMPS_ACROSS + column], rows.lanes(row) & columns.lanes(column));
             if lanes == u16::MAX {
                 *stamp = std::array::from_fn(|lane| merge(stamp[lane], pattern[lane]));
             } else {

@@ -43,7 +43,9 @@ impl Combine {
         self.shift == 0
             && match (self.function, self.used()) {
                 (CombineFunction::Replace, [a]) => is_texture(a),
-                (CombineFunction::Modulate, [a, b]) => is_texture(a) && is_white(b) || is_white(a) && is_texture(b),
+                (CombineFunction::Modulate, [a, b]) => {
+                    is_texture(a) && is_white(b) || is_white(a) && is_texture(b)
+                }
                 _ => false,
             }
     }
@@ -77,7 +79,8 @@ impl Plan {
         let mut plan = Self::default();
         for (number, unit) in units.iter().enumerate() {
             let Some(TextureUnit { combiner, .. }) = unit else { continue };
-            let is_off = |source| matches!(source, Source::Unit(other) if units[usize::from(other)].is_none());
+            let is_off =
+                |source| matches!(source, Source::Unit(other) if units[usize::from(other)].is_none());
             if combiner.sources().any(is_off) {
                 continue;
             }
@@ -120,7 +123,14 @@ const ALL: Components = [!0, !0];
 const RGB: Components = [!0, 0xffff];
 const ALPHA: Components = [0, !0xffff];
 
-pub fn apply<S: Simd>(simd: S, plan: &Plan, unit: usize, combiner: &Combiner, count: usize, registers: &mut Registers) {
+pub fn apply<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    unit: usize,
+    combiner: &Combiner,
+    count: usize,
+    registers: &mut Registers,
+) {
     if combiner.sources().any(|source| source == Source::Constant) {
         fill(simd, combiner.constant, count, &mut registers[CONSTANT]);
     }
@@ -226,8 +236,10 @@ fn pass_with<S: Simd>(
         }
         if components != ALL {
             let old = Color::load(simd, &registers[RESULT], i);
-            result.br = old.br ^ (old.br ^ result.br) & Ints::splat(simd, components[0]).bitcast::<Pairs<S>>();
-            result.ga = old.ga ^ (old.ga ^ result.ga) & Ints::splat(simd, components[1]).bitcast::<Pairs<S>>();
+            result.br =
+                old.br ^ (old.br ^ result.br) & Ints::splat(simd, components[0]).bitcast::<Pairs<S>>();
+            result.ga =
+                old.ga ^ (old.ga ^ result.ga) & Ints::splat(simd, components[1]).bitcast::<Pairs<S>>();
         }
         result.store(&mut registers[RESULT], i);
     }
@@ -237,7 +249,8 @@ fn pass_with<S: Simd>(
 #[inline(always)]
 fn dot3<S: Simd>(a: Color<S>, b: Color<S>) -> Color<S> {
     let green = (((a.ga << 1) - 255).bitcast::<Ints<S>>() & 0xffff).bitcast::<Pairs<S>>();
-    let sum = ((a.br << 1) - 255).pairwise_dot_product((b.br << 1) - 255) + green.pairwise_dot_product((b.ga << 1) - 255);
+    let sum = ((a.br << 1) - 255).pairwise_dot_product((b.br << 1) - 255)
+        + green.pairwise_dot_product((b.ga << 1) - 255);
     Color::gray(duplicate::<LOW_HALVES, S>(round(sum.to_float::<Floats<S>>() * (1.0 / 255.0)).bitcast()))
 }
 

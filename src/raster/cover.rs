@@ -57,7 +57,8 @@ impl Span {
 /// The part of `rect` that is in the tile at `corner`, in the tile's coordinates.
 #[inline(always)]
 pub fn within_tile(rect: Rect, [x, y]: [i32; 2]) -> Rect {
-    let moved = Rect { left: rect.left - x, bottom: rect.bottom - y, right: rect.right - x, top: rect.top - y };
+    let moved =
+        Rect { left: rect.left - x, bottom: rect.bottom - y, right: rect.right - x, top: rect.top - y };
     moved.intersect(Rect { left: 0, bottom: 0, right: TILE as i32, top: TILE as i32 })
 }
 
@@ -77,7 +78,8 @@ impl<S: Simd> TileEdge<S> {
         const LIMIT: i64 = 1 << 30;
         let edge = primitive.edges[number];
         // So far from the edge, its sign is the same all over the tile.
-        let c = (edge.c + i64::from(edge.a) * i64::from(x) + i64::from(edge.b) * i64::from(y)).clamp(-LIMIT, LIMIT);
+        let c = (edge.c + i64::from(edge.a) * i64::from(x) + i64::from(edge.b) * i64::from(y))
+            .clamp(-LIMIT, LIMIT);
         let lanes = times_lane(simd, edge.a, LANE_X) + times_lane(simd, edge.b, LANE_Y);
         Self { a: edge.a, b: edge.b, c: c as i32, lanes }
     }
@@ -109,7 +111,11 @@ fn all_inside<S: Simd>(a: Ints<S>, b: Ints<S>, c: Ints<S>) -> u16 {
 
 /// Hands the painter each stamp in which `primitive` has a fragment.
 #[inline(always)]
-pub fn cover<'a, S: Simd>(simd: S, primitive: &'a Primitive, painter: &mut Painter<'a, '_>) -> Result<(), OutOfMemory> {
+pub fn cover<'a, S: Simd>(
+    simd: S,
+    primitive: &'a Primitive,
+    painter: &mut Painter<'a, '_>,
+) -> Result<(), OutOfMemory> {
     let corner = painter.batch.corner;
     let [columns, rows] = Span::of(within_tile(primitive.rect(), corner));
     let e0 = TileEdge::new(simd, primitive, 0, corner);
@@ -126,8 +132,11 @@ pub fn cover<'a, S: Simd>(simd: S, primitive: &'a Primitive, painter: &mut Paint
     if columns.last - columns.first < NARROW {
         for row in rows.first..rows.last + 1 {
             for column in columns.first..columns.last + 1 {
-                let inside =
-                    all_inside(e0.lanes + e0.at(column, row), e1.lanes + e1.at(column, row), e2.lanes + e2.at(column, row));
+                let inside = all_inside(
+                    e0.lanes + e0.at(column, row),
+                    e1.lanes + e1.at(column, row),
+                    e2.lanes + e2.at(column, row),
+                );
                 painter.push(stamp(column, row, inside & rows.lanes(row) & columns.lanes(column)));
             }
             painter.make_room(simd)?;
@@ -141,7 +150,8 @@ pub fn cover<'a, S: Simd>(simd: S, primitive: &'a Primitive, painter: &mut Paint
     let in_bounds = ((2 << columns.last) - (1 << columns.first)) as u16;
     for row in rows.first..rows.last + 1 {
         let (c0, c1, c2) = (e0.at(0, row), e1.at(0, row), e2.at(0, row));
-        let touched = all_inside(across0 + (c0 + high0), across1 + (c1 + high1), across2 + (c2 + high2)) & in_bounds;
+        let touched =
+            all_inside(across0 + (c0 + high0), across1 + (c1 + high1), across2 + (c2 + high2)) & in_bounds;
         if touched == 0 {
             continue;
         }
@@ -149,7 +159,11 @@ pub fn cover<'a, S: Simd>(simd: S, primitive: &'a Primitive, painter: &mut Paint
         for column in set_bits(touched.into()) {
             let mut mask = rows.lanes(row) & columns.lanes(column);
             if whole >> column & 1 == 0 {
-                mask &= all_inside(e0.lanes + e0.at(column, row), e1.lanes + e1.at(column, row), e2.lanes + e2.at(column, row));
+                mask &= all_inside(
+                    e0.lanes + e0.at(column, row),
+                    e1.lanes + e1.at(column, row),
+                    e2.lanes + e2.at(column, row),
+                );
             }
             painter.push(stamp(column, row, mask));
         }

@@ -43,7 +43,9 @@ impl Tests {
         Self {
             func,
             writes_depth: func.is_some() && state.depth_write,
-            bounds: bits.zip(state.depth_bounds).map(|(bits, ends)| ends.map(|end| quantize_depth(end, bits) as i32)),
+            bounds: bits
+                .zip(state.depth_bounds)
+                .map(|(bits, ends)| ends.map(|end| quantize_depth(end, bits) as i32)),
             stencil: state.stencil.is_some() && target.stencil.is_some(),
             counts: state.samples_passed.is_some(),
             range: range.unwrap_or([0.0, 1.0]).map(|end| end * target.depth_scale()),
@@ -62,12 +64,18 @@ impl Tests {
     }
 
     #[inline(always)]
-    pub fn buffers<'a>(&self, batch: &Batch<'a>, tiles: &'a mut Tiles<'_>) -> Result<Buffers<'a>, OutOfMemory> {
+    pub fn buffers<'a>(
+        &self,
+        batch: &Batch<'a>,
+        tiles: &'a mut Tiles<'_>,
+    ) -> Result<Buffers<'a>, OutOfMemory> {
         let depth = tiles.depth.as_mut().filter(|_| self.func.is_some() || self.bounds.is_some());
         let stencil = batch.pipeline.stencil.as_deref().zip(tiles.stencil.as_mut());
         Ok(Buffers {
             depth: depth.map(|tile| tile.stamps_mut()).transpose()?,
-            stencil: stencil.map(|(sides, tile)| tile.stamps_mut().map(|stamps| (sides, stamps))).transpose()?,
+            stencil: stencil
+                .map(|(sides, tile)| tile.stamps_mut().map(|stamps| (sides, stamps)))
+                .transpose()?,
         })
     }
 
@@ -76,12 +84,22 @@ impl Tests {
     pub fn depths<S: Simd>(&self, simd: S, stamp: &Stamp<'_>, given: Option<&Lanes<u32>>) -> Ints<S> {
         match given {
             Some(given) => given.load(simd),
-            None => round(clamp(Positions::of(simd, stamp).value(stamp.primitive, DEPTH), self.range[0], self.range[1])),
+            None => round(clamp(
+                Positions::of(simd, stamp).value(stamp.primitive, DEPTH),
+                self.range[0],
+                self.range[1],
+            )),
         }
     }
 
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, stamp: &Stamp<'_>, given: Option<&Lanes<u32>>, buffers: &mut Buffers<'_>) -> Survivors {
+    pub fn apply<S: Simd>(
+        &self,
+        simd: S,
+        stamp: &Stamp<'_>,
+        given: Option<&Lanes<u32>>,
+        buffers: &mut Buffers<'_>,
+    ) -> Survivors {
         let place = usize::from(stamp.place);
         let zero = Ints::splat(simd, 0);
         let (mut bounds, mut nearer, mut incoming, mut stored) = (stamp.mask, u16::MAX, zero, zero);
@@ -91,12 +109,16 @@ impl Tests {
                 bounds &= (stored.simd_ge(low) & stored.simd_le(high)).to_bitmask() as u16;
             }
             incoming = self.depths(simd, stamp, given);
-            nearer = self.func.unwrap_or(Compare::Always).comparator().holds(incoming, stored).to_bitmask() as u16;
+            nearer =
+                self.func.unwrap_or(Compare::Always).comparator().holds(incoming, stored).to_bitmask() as u16;
         }
         let stencil = match &mut buffers.stencil {
-            Some((sides, values)) => {
-                sides[usize::from(stamp.primitive.back_facing)].apply(simd, &mut values.0[place], bounds, nearer)
-            }
+            Some((sides, values)) => sides[usize::from(stamp.primitive.back_facing)].apply(
+                simd,
+                &mut values.0[place],
+                bounds,
+                nearer,
+            ),
             None => bounds,
         };
         let passed = stencil & nearer;
@@ -109,7 +131,10 @@ impl Tests {
 
     pub fn count(&self, batch: &Batch<'_>, stamps: &[Stamp<'_>]) {
         if let Some(counter) = batch.state.samples_passed.as_ref().filter(|_| self.counts) {
-            counter.fetch_add(stamps.iter().map(|stamp| u64::from(stamp.mask.count_ones())).sum(), Ordering::Relaxed);
+            counter.fetch_add(
+                stamps.iter().map(|stamp| u64::from(stamp.mask.count_ones())).sum(),
+                Ordering::Relaxed,
+            );
         }
     }
 }
@@ -125,9 +150,12 @@ pub fn test_early<S: Simd>(
 ) -> Result<usize, OutOfMemory> {
     let kept = match tests.buffers(batch, tiles)? {
         // The depth test alone is commonest; spelling it out lets the other branches fold away.
-        Buffers { depth: Some(depth), stencil: None } if tests.bounds.is_none() => {
-            keep_survivors(simd, Tests { bounds: None, ..*tests }, stamps, Buffers { depth: Some(depth), stencil: None })
-        }
+        Buffers { depth: Some(depth), stencil: None } if tests.bounds.is_none() => keep_survivors(
+            simd,
+            Tests { bounds: None, ..*tests },
+            stamps,
+            Buffers { depth: Some(depth), stencil: None },
+        ),
         buffers => keep_survivors(simd, *tests, stamps, buffers),
     };
     tests.count(batch, &stamps[..kept]);
@@ -135,7 +163,12 @@ pub fn test_early<S: Simd>(
 }
 
 #[inline(always)]
-fn keep_survivors<S: Simd>(simd: S, tests: Tests, stamps: &mut [Stamp<'_>], mut buffers: Buffers<'_>) -> usize {
+fn keep_survivors<S: Simd>(
+    simd: S,
+    tests: Tests,
+    stamps: &mut [Stamp<'_>],
+    mut buffers: Buffers<'_>,
+) -> usize {
     let mut kept = 0;
     for i in 0..stamps.len() {
         let stamp = stamps[i];

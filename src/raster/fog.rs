@@ -9,7 +9,14 @@ use crate::simd::*;
 
 /// The fog's share of each fragment, from 0 to 1.
 #[simd]
-pub fn amounts<S: Simd>(simd: S, batch: &Batch<'_>, fog: &Fog, stamps: &[Stamp<'_>], weights: &Weights, out: &mut Row) {
+pub fn amounts<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    fog: &Fog,
+    stamps: &[Stamp<'_>],
+    weights: &Weights,
+    out: &mut Row,
+) {
     let (layout, varyings) = (batch.pipeline.layout, &batch.scene.varyings[..]);
     let Fog { mode, density, start, end, .. } = *fog;
     let per_unit = 1.0 / (end - start);

@@ -27,10 +27,21 @@ pub struct Varying<'a, S: Simd> {
 
 impl<'a, S: Simd> Varying<'a, S> {
     #[inline(always)]
-    pub fn new(simd: S, varyings: &'a [[f32; 4]], stamp: &Stamp<'_>, slot: usize, weights: &Weights, i: usize) -> Self {
+    pub fn new(
+        simd: S,
+        varyings: &'a [[f32; 4]],
+        stamp: &Stamp<'_>,
+        slot: usize,
+        weights: &Weights,
+        i: usize,
+    ) -> Self {
         let [a, b, c] = stamp.primitive.vertices;
         Self {
-            vertices: [&varyings[a as usize + slot], &varyings[b as usize + slot], &varyings[c as usize + slot]],
+            vertices: [
+                &varyings[a as usize + slot],
+                &varyings[b as usize + slot],
+                &varyings[c as usize + slot],
+            ],
             weights: [weights[0][i].load(simd), weights[1][i].load(simd)],
         }
     }
@@ -49,12 +60,20 @@ impl Batch<'_> {
     /// Where the colour, or with `secondary` that one, is for the face that `stamp` shows.
     #[inline(always)]
     pub fn color_slot(&self, stamp: &Stamp<'_>, secondary: bool) -> usize {
-        usize::from(secondary) + usize::from(stamp.primitive.back_facing) * usize::from(self.pipeline.layout.back_colors)
+        usize::from(secondary)
+            + usize::from(stamp.primitive.back_facing) * usize::from(self.pipeline.layout.back_colors)
     }
 }
 
 #[simd]
-pub fn colors<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], secondary: bool, weights: &Weights, out: &mut Colors) {
+pub fn colors<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    secondary: bool,
+    weights: &Weights,
+    out: &mut Colors,
+) {
     let (batch, varyings) = (*batch, &batch.scene.varyings[..]);
     if batch.pipeline.layout.flat {
         for (i, stamp) in (0..BATCH).zip(stamps) {
@@ -94,7 +113,8 @@ pub fn coordinates<S: Simd>(
         }
         return;
     }
-    let (slot, divided) = (usize::from(layout.coordinates[unit]), divided && layout.projective >> unit & 1 != 0);
+    let (slot, divided) =
+        (usize::from(layout.coordinates[unit]), divided && layout.projective >> unit & 1 != 0);
     for (i, stamp) in (0..BATCH).zip(stamps) {
         let varying = Varying::new(simd, varyings, stamp, slot, weights, i);
         let (mut s, mut t) = (varying.component(0), varying.component(1));

@@ -97,21 +97,37 @@ pub fn write<S: Simd>(
 }
 
 #[simd]
-fn write_buffer<S: Simd>(simd: S, output: &Output, stamps: &[Stamp<'_>], colors: &Colors, pixels: &mut Stamps<u32>) {
+fn write_buffer<S: Simd>(
+    simd: S,
+    output: &Output,
+    stamps: &[Stamp<'_>],
+    colors: &Colors,
+    pixels: &mut Stamps<u32>,
+) {
     // The common blends are spelled out, so that the branches on their factors fold away.
     macro_rules! with {
         ($blend:expr) => {
-            store(simd, Output { blend: $blend, reduction: None, logic_op: None, mask: output.mask }, stamps, colors, pixels)
+            store(
+                simd,
+                Output { blend: $blend, reduction: None, logic_op: None, mask: output.mask },
+                stamps,
+                colors,
+                pixels,
+            )
         };
     }
     let is_plain = |blend: Blend| blend.color == blend.alpha && blend.color.equation == BlendEquation::Add;
     if output.reduction.is_none() && output.logic_op.is_none() && output.blend.is_none_or(is_plain) {
         match output.blend.map_or((One, Zero), |blend| (blend.color.source, blend.color.destination)) {
             (One, Zero) => return with!(None),
-            (SourceAlpha, OneMinusSourceAlpha) => return with!(Some(Blend::sum(SourceAlpha, OneMinusSourceAlpha))),
+            (SourceAlpha, OneMinusSourceAlpha) => {
+                return with!(Some(Blend::sum(SourceAlpha, OneMinusSourceAlpha)));
+            }
             (SourceAlpha, One) => return with!(Some(Blend::sum(SourceAlpha, One))),
             (One, One) => return with!(Some(Blend::sum(One, One))),
-            (DestinationColor, Zero) | (Zero, SourceColor) => return with!(Some(Blend::sum(Zero, SourceColor))),
+            (DestinationColor, Zero) | (Zero, SourceColor) => {
+                return with!(Some(Blend::sum(Zero, SourceColor)));
+            }
             _ => {}
         }
     }

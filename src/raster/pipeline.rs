@@ -17,10 +17,18 @@ pub enum Pixels {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    Polygon { smooth: bool },
-    Line { smooth: bool, stipple: Option<(u16, u16)> },
+    Polygon {
+        smooth: bool,
+    },
+    Line {
+        smooth: bool,
+        stipple: Option<(u16, u16)>,
+    },
     /// `sprite` has a bit for each unit whose coordinates are replaced.
-    Point { smooth: bool, sprite: u8 },
+    Point {
+        smooth: bool,
+        sprite: u8,
+    },
     Bitmap,
     Pixels(Pixels),
     Clear(Clear),
@@ -28,7 +36,12 @@ pub enum Kind {
 
 impl Kind {
     pub(super) fn is_smooth(self) -> bool {
-        matches!(self, Self::Polygon { smooth: true } | Self::Line { smooth: true, .. } | Self::Point { smooth: true, .. })
+        matches!(
+            self,
+            Self::Polygon { smooth: true }
+                | Self::Line { smooth: true, .. }
+                | Self::Point { smooth: true, .. }
+        )
     }
 }
 
@@ -99,7 +112,8 @@ impl Pipeline {
             early,
             late,
             stencil: stencil.map(|sides| Box::new(sides.map(Side::new))),
-            alpha_test: alpha_test.map(|(func, value)| (func, libm::rintf(value.clamp(0.0, 1.0) * 255.0) as i32)),
+            alpha_test: alpha_test
+                .map(|(func, value)| (func, libm::rintf(value.clamp(0.0, 1.0) * 255.0) as i32)),
             texturing: combine::Plan::new(&state.units, white),
             shades: writes_color || late.is_some(),
             writes_color,

@@ -39,7 +39,8 @@ pub(super) fn lanes_within(rect: Rect, x: i32, y: i32) -> u16 {
 impl Scene {
     /// Stores the part `visible` of a bitmap whose lower left pixel is `corner`, and says where.
     pub fn store_bitmap(&mut self, visible: Rect, corner: [i32; 2], row_bytes: usize, bits: &[u8]) -> u32 {
-        let (columns, rows) = (stamp_span(visible.left, visible.right), stamp_span(visible.bottom, visible.top));
+        let (columns, rows) =
+            (stamp_span(visible.left, visible.right), stamp_span(visible.bottom, visible.top));
         let start = self.words.len();
         self.words.resize(start + columns.len() * rows.len(), 0);
         for y in visible.bottom..visible.top {
@@ -75,7 +76,10 @@ impl Scene {
         let Origin { vertices, pipeline, limit, .. } = *origin;
         let corner = [limit.left, limit.bottom].map(|position| (position & !(STAMP as i32 - 1)) as i16);
         let at_origin = [depth, 1.0, 0.0, 0.0];
-        self.add(limit, Primitive { origin: corner, pipeline, at_origin, vertices, extra: words, ..Primitive::default() });
+        self.add(
+            limit,
+            Primitive { origin: corner, pipeline, at_origin, vertices, extra: words, ..Primitive::default() },
+        );
     }
 }
 

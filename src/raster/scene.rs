@@ -118,6 +118,7 @@ impl Scene {
         self.bins.add(self.primitives.len(), bounds);
         let Rect { left, bottom, right, top } = bounds;
         self.area += u64::from(((right - left) * (top - bottom)) as u32);
-        self.primitives.push(Primitive { bounds: [left as i16, bottom as i16, right as i16, top as i16], ..primitive });
+        self.primitives
+            .push(Primitive { bounds: [left as i16, bottom as i16, right as i16, top as i16], ..primitive });
     }
 }

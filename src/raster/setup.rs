@@ -66,7 +66,12 @@ fn first_center(position: i32) -> i32 {
 /// The pixels with their centres in a box, which has its left and bottom sides but not the others.
 #[inline(always)]
 fn centers_within(left: i32, bottom: i32, right: i32, top: i32) -> Rect {
-    Rect { left: first_center(left), bottom: first_center(bottom), right: first_center(right), top: first_center(top) }
+    Rect {
+        left: first_center(left),
+        bottom: first_center(bottom),
+        right: first_center(right),
+        top: first_center(top),
+    }
 }
 
 impl Edge {
@@ -84,7 +89,8 @@ impl Corner {
     /// From this corner to the centre of its pixel, in pixels.
     #[inline(always)]
     fn to_center(self) -> [f32; 2] {
-        [self.x, self.y].map(|position| (HALF - (position & (SUBPIXELS - 1))) as f32 * (1.0 / SUBPIXELS as f32))
+        [self.x, self.y]
+            .map(|position| (HALF - (position & (SUBPIXELS - 1))) as f32 * (1.0 / SUBPIXELS as f32))
     }
 
     /// The plane with these gradients that is `value` at this corner.
@@ -121,18 +127,33 @@ impl Scene {
 
     /// Adds a triangle whose [`doubled_area`] is `area`, not zero, and whose bounds are not empty.
     #[inline(always)]
-    pub fn triangle(&mut self, origin: &Origin, corners: &[Corner; 3], area: f64, bounds: Rect, depth_offset: f32) {
+    pub fn triangle(
+        &mut self,
+        origin: &Origin,
+        corners: &[Corner; 3],
+        area: f64,
+        bounds: Rect,
+        depth_offset: f32,
+    ) {
         let mut primitive = self.primitive(origin, &corners[0], gradients(corners, area));
         primitive.at_origin[DEPTH] += depth_offset;
         let sign = if area > 0.0 { 1 } else { -1 };
-        let edge = |from: &Corner, to: &Corner| Edge::new((from.y - to.y) * sign, (to.x - from.x) * sign, from, 0);
+        let edge =
+            |from: &Corner, to: &Corner| Edge::new((from.y - to.y) * sign, (to.x - from.x) * sign, from, 0);
         let [a, b, c] = corners;
         primitive.edges = [edge(a, b), edge(b, c), edge(c, a)];
         self.add(bounds, primitive);
     }
 
     /// Like [`Self::triangle`], with the edges that have a bit in `boundary` antialiased.
-    pub fn smooth_triangle(&mut self, origin: &Origin, corners: &[Corner; 3], area: f64, boundary: u8, depth_offset: f32) {
+    pub fn smooth_triangle(
+        &mut self,
+        origin: &Origin,
+        corners: &[Corner; 3],
+        area: f64,
+        boundary: u8,
+        depth_offset: f32,
+    ) {
         let bounds = Self::triangle_bounds(corners, HALF, origin.limit);
         if bounds.is_empty() {
             return;
@@ -144,7 +165,8 @@ impl Scene {
             let length = (a * a + b * b).sqrt();
             self.planes.push(if boundary >> number & 1 != 0 {
                 *edge = Edge::new(edge.a, edge.b, from, i64::from(length as i32) * i64::from(HALF));
-                let distance = (a * (corners[0].x - from.x) as f32 + b * (corners[0].y - from.y) as f32) / length;
+                let distance =
+                    (a * (corners[0].x - from.x) as f32 + b * (corners[0].y - from.y) as f32) / length;
                 corners[0].plane(distance / SUBPIXELS as f32 + 0.5, [a / length, b / length], 0.0)
             } else {
                 corners[0].plane(1.0, [0.0; 2], 0.0)
@@ -158,7 +180,8 @@ impl Scene {
         let (dx, dy) = (to.x - from.x, to.y - from.y);
         let scale = SUBPIXELS as f32 / (dx as f32 * dx as f32 + dy as f32 * dy as f32);
         let along = |step: f32| std::array::from_fn(|i| (to.values[i] - from.values[i]) * step);
-        let mut primitive = self.primitive(origin, from, [along(dx as f32 * scale), along(dy as f32 * scale)]);
+        let mut primitive =
+            self.primitive(origin, from, [along(dx as f32 * scale), along(dy as f32 * scale)]);
         primitive.edges[0] = Edge::new(-dy, dx, from, reach);
         primitive.edges[1] = Edge::new(dy, -dx, from, reach);
         primitive
@@ -184,8 +207,11 @@ impl Scene {
             (first_center(major(to) + 1), first_center(major(from) + 1))
         };
         let around = Self::triangle_bounds(&[*from, *to, *to], (width + 1) * HALF, Rect::EVERYTHING);
-        let bounds =
-            if x_major { Rect { left: start, right: stop, ..around } } else { Rect { bottom: start, top: stop, ..around } };
+        let bounds = if x_major {
+            Rect { left: start, right: stop, ..around }
+        } else {
+            Rect { bottom: start, top: stop, ..around }
+        };
         let bounds = bounds.intersect(origin.limit);
         if run != 0 && !bounds.is_empty() {
             let primitive = self.line_primitive(origin, ends, i64::from(run.abs()) * i64::from(width * HALF));
@@ -193,7 +219,12 @@ impl Scene {
                 let here = i32::from(primitive.origin[usize::from(!x_major)]);
                 let (passed, step) = if run > 0 { (here - start, 1.0) } else { (stop - 1 - here, -1.0) };
                 let (per_column, per_row) = if x_major { (step, 0.0) } else { (0.0, step) };
-                self.planes.push(Plane { at_origin: counter + passed as f32, per_column, per_row, extent: 0.0 });
+                self.planes.push(Plane {
+                    at_origin: counter + passed as f32,
+                    per_column,
+                    per_row,
+                    extent: 0.0,
+                });
             }
             self.add(bounds, primitive);
         }
@@ -202,7 +233,13 @@ impl Scene {
 
     /// Like [`Self::line`], for an antialiased rectangle.
     #[inline]
-    pub fn smooth_line(&mut self, origin: &Origin, ends: &[Corner; 2], width: f32, counter: Option<f32>) -> f32 {
+    pub fn smooth_line(
+        &mut self,
+        origin: &Origin,
+        ends: &[Corner; 2],
+        width: f32,
+        counter: Option<f32>,
+    ) -> f32 {
         let [from, to] = ends;
         let (dx, dy) = ((to.x - from.x) as f32, (to.y - from.y) as f32);
         let subpixels = (dx * dx + dy * dy).sqrt();
@@ -214,7 +251,8 @@ impl Scene {
         let (bottom, top) = (from.y.min(to.y) - grow_y, from.y.max(to.y) + grow_y);
         let bounds = centers_within(left, bottom, right, top).intersect(origin.limit);
         if subpixels > 0.0 && !bounds.is_empty() {
-            let primitive = self.line_primitive(origin, ends, i64::from(subpixels as i32 + 1) * i64::from(reach as i32));
+            let primitive =
+                self.line_primitive(origin, ends, i64::from(subpixels as i32 + 1) * i64::from(reach as i32));
             if let Some(counter) = counter {
                 self.planes.push(from.plane(counter, [x, y], 0.0));
             }
@@ -236,7 +274,10 @@ impl Scene {
         if !bounds.is_empty() {
             let primitive = self.primitive(origin, at, [[0.0; 4]; 2]);
             if let Some((upwards, _)) = mapped {
-                self.planes.extend([at.plane(0.5, [1.0 / size, 0.0], size), at.plane(0.5, [0.0, upwards / size], size)]);
+                self.planes.extend([
+                    at.plane(0.5, [1.0 / size, 0.0], size),
+                    at.plane(0.5, [0.0, upwards / size], size),
+                ]);
             }
             self.add(bounds, primitive);
         }

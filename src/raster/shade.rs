@@ -101,14 +101,24 @@ fn primary_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scra
 
 fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &mut Scratch) {
     let (plan, count) = (&batch.pipeline.texturing, stamps.len());
-    let unit = |number: usize| batch.state.units[number].as_ref().expect("the plan has only units that are on");
+    let unit =
+        |number: usize| batch.state.units[number].as_ref().expect("the plan has only units that are on");
     let mut replaces = plan.replaces;
     for number in set_bits(plan.combined.into()) {
         for sampled in set_bits(plan.sampled_for(number).into()) {
             let (sampler, bias) = (&*unit(sampled).sampler, unit(sampled).lod_bias);
             let wanted = (sampler.coordinates_used(), sampler.parameters().shape != Shape::Cube);
-            interpolate::coordinates(simd, batch, stamps, sampled, wanted, &scratch.weights, &mut scratch.coordinates);
-            let lookup = Lookup { coordinates: scratch.coordinates.each_ref(), lod: Lod::Derived(None), bias, count };
+            interpolate::coordinates(
+                simd,
+                batch,
+                stamps,
+                sampled,
+                wanted,
+                &scratch.weights,
+                &mut scratch.coordinates,
+            );
+            let lookup =
+                Lookup { coordinates: scratch.coordinates.each_ref(), lod: Lod::Derived(None), bias, count };
             let register = if replaces { RESULT } else { plan.register(sampled) };
             sampler.sample_colors(simd, &lookup, &mut scratch.sampling, &mut scratch.registers[register]);
         }
@@ -119,7 +129,12 @@ fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &
 }
 
 #[simd]
-pub fn test_alpha<S: Simd>(simd: S, (func, reference): (Compare, i32), stamps: &mut [Stamp<'_>], colors: &Colors) {
+pub fn test_alpha<S: Simd>(
+    simd: S,
+    (func, reference): (Compare, i32),
+    stamps: &mut [Stamp<'_>],
+    colors: &Colors,
+) {
     let (comparator, reference) = (func.comparator(), Ints::splat(simd, reference));
     for (i, stamp) in (0..BATCH).zip(stamps) {
         stamp.mask &= comparator.holds(Color::load(simd, colors, i).alpha(), reference).to_bitmask() as u16;

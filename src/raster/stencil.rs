@@ -95,7 +95,8 @@ impl Side {
             span: [high.wrapping_sub(low); LANES],
             can_pass: if passing.is_some() { u16::MAX } else { 0 },
             write_mask: [side.write_mask; LANES],
-            operations: [side.fail, side.depth_fail, side.depth_pass].map(|op| Operation::new(op, side.reference)),
+            operations: [side.fail, side.depth_fail, side.depth_pass]
+                .map(|op| Operation::new(op, side.reference)),
         }
     }
 
@@ -107,9 +108,12 @@ impl Side {
         let within = ((old & load(&self.value_mask)) - load(&self.low)).simd_le(load(&self.span));
         let passed = within.to_bitmask() as u16 & self.can_pass & covered;
         let mut changes = u8x16::splat(simd, 0);
-        for (operation, lanes) in self.operations.iter().zip([covered & !passed, passed & !depth_passed, passed & depth_passed]) {
+        for (operation, lanes) in
+            self.operations.iter().zip([covered & !passed, passed & !depth_passed, passed & depth_passed])
+        {
             if let Some(Operation { keep, flip, up, down, wrap }) = operation {
-                let new = (old & load(keep) ^ load(flip)).saturating_add(load(up)).saturating_sub(load(down)) + load(wrap);
+                let new = (old & load(keep) ^ load(flip)).saturating_add(load(up)).saturating_sub(load(down))
+                    + load(wrap);
                 changes |= (new ^ old) & load(&lane_bytes(lanes));
             }
         }
@@ -129,7 +133,12 @@ pub fn rejects_tile(batch: &Batch<'_>, tiles: &Tiles<'_>) -> bool {
 }
 
 /// Stores a rectangle of stencil values.
-pub fn write_pixels(batch: &Batch<'_>, stamps: &[Stamp<'_>], write_mask: u8, tiles: &mut Tiles<'_>) -> Result<(), OutOfMemory> {
+pub fn write_pixels(
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    write_mask: u8,
+    tiles: &mut Tiles<'_>,
+) -> Result<(), OutOfMemory> {
     let Some(tile) = &mut tiles.stencil else { return Ok(()) };
     let stored = tile.stamps_mut()?;
     for stamp in stamps {

@@ -11,7 +11,8 @@ pub fn apply<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>]) {
     match (batch.pipeline.kind, &batch.state.polygon_stipple) {
         (Kind::Bitmap, _) => {
             for stamp in stamps {
-                stamp.mask &= batch.scene.words[stamp.primitive.extra as usize + stamp.number_in_rectangle()] as u16;
+                stamp.mask &=
+                    batch.scene.words[stamp.primitive.extra as usize + stamp.number_in_rectangle()] as u16;
             }
         }
         (Kind::Line { stipple: Some((factor, pattern)), .. }, _) => {
@@ -19,7 +20,9 @@ pub fn apply<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>]) {
                 let [counter] = batch.planes(stamp, 0);
                 let repeats = Positions::of(simd, stamp).on(counter).max(0.0) / f32::from(factor);
                 // A float's exponent makes the shift by a vector that SSE2 lacks.
-                let bit = (((repeats.to_int::<Ints<S>>() & 15) + 127) << 23).bitcast::<Floats<S>>().to_int::<Ints<S>>();
+                let bit = (((repeats.to_int::<Ints<S>>() & 15) + 127) << 23)
+                    .bitcast::<Floats<S>>()
+                    .to_int::<Ints<S>>();
                 stamp.mask &= (bit & i32::from(pattern)).simd_gt(0).to_bitmask() as u16;
             }
         }

@@ -35,7 +35,12 @@ pub fn draw<S: Simd>(
             let (reached, colors) = (has(one[0].mask), scratch.colors(0));
             shade::test_alpha(simd, (func, reference), one, colors);
             let incoming = colors[1][0][lane] >> 16;
-            fate.alpha = reached.then_some(Tested { func, incoming, stored: reference as u32, passed: has(one[0].mask) });
+            fate.alpha = reached.then_some(Tested {
+                func,
+                incoming,
+                stored: reference as u32,
+                passed: has(one[0].mask),
+            });
         }
 
         let mut buffers = tests.buffers(batch, tiles)?;
@@ -46,7 +51,8 @@ pub fn draw<S: Simd>(
         fate.out_of_bounds = has(one[0].mask) && !has(left.bounds);
         if let Some((sides, (_, values))) = state.stencil.zip(buffers.stencil).filter(|_| has(left.bounds)) {
             let (side, passed) = (sides[usize::from(fate.back_facing)], has(left.stencil));
-            let op = [side.fail, side.depth_fail, side.depth_pass][usize::from(passed) + usize::from(has(left.depth))];
+            let op = [side.fail, side.depth_fail, side.depth_pass]
+                [usize::from(passed) + usize::from(has(left.depth))];
             fate.stencil = Some(StencilFate { side, before, passed, op, after: values.0[place][lane] });
         }
         let incoming = tests.depths(simd, &one[0], given)[lane] as u32;
@@ -56,7 +62,10 @@ pub fn draw<S: Simd>(
         tests.count(batch, one);
 
         let pixel = |tiles: &mut Tiles<'_>| {
-            tiles.color[0].as_mut().map(|tile| tile.stamps_mut().map(|pixels| pixels.0[place][lane])).transpose()
+            tiles.color[0]
+                .as_mut()
+                .map(|tile| tile.stamps_mut().map(|pixels| pixels.0[place][lane]))
+                .transpose()
         };
         let old = pixel(tiles)?;
         output::write(simd, batch, one, scratch, tiles)?;

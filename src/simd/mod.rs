@@ -97,8 +97,10 @@ pub fn from_records<S: Simd>(simd: S, records: &[[f32; 4]; LANES]) -> [Floats<S>
 
 #[inline(always)]
 fn every_fourth<S: Simd>(simd: S, records: &[[f32; 4]; LANES], first: usize) -> Floats<S> {
-    let low = f32x4::load_array_ref(simd, &records[first]).combine(f32x4::load_array_ref(simd, &records[first + 4]));
-    let high = f32x4::load_array_ref(simd, &records[first + 8]).combine(f32x4::load_array_ref(simd, &records[first + 12]));
+    let low = f32x4::load_array_ref(simd, &records[first])
+        .combine(f32x4::load_array_ref(simd, &records[first + 4]));
+    let high = f32x4::load_array_ref(simd, &records[first + 8])
+        .combine(f32x4::load_array_ref(simd, &records[first + 12]));
     low.combine(high)
 }
 

@@ -44,16 +44,24 @@ impl Run {
             vertices: [vertex(first + a), vertex(first + b), vertex(first + c)],
             flags,
         };
-        let line = |from: u32, to: u32, restarts: bool| element([from, to, to], LINE | (u32::from(restarts) * RESTARTS_STIPPLE));
+        let line = |from: u32, to: u32, restarts: bool| {
+            element([from, to, to], LINE | (u32::from(restarts) * RESTARTS_STIPPLE))
+        };
         const WHOLE: u32 = EDGES | RESTARTS_STIPPLE;
         match self.mode {
             Mode::Points => out.extend(range.map(|i| element([i; 3], POINT))),
             Mode::Lines => out.extend(range.map(|i| line(2 * i, 2 * i + 1, true))),
             Mode::LineLoop | Mode::LineStrip => {
-                out.extend(range.map(|i| line(i, if i + 1 == count { 0 } else { i + 1 }, i == 0 && !continued)));
+                out.extend(
+                    range.map(|i| line(i, if i + 1 == count { 0 } else { i + 1 }, i == 0 && !continued)),
+                );
             }
-            Mode::Triangles => out.extend(range.map(|i| element([3 * i, 3 * i + 1, 3 * i + 2], WHOLE | FLAGGED))),
-            Mode::TriangleStrip => out.extend(range.map(|i| element([i + (i & 1), i + 1 - (i & 1), i + 2], WHOLE))),
+            Mode::Triangles => {
+                out.extend(range.map(|i| element([3 * i, 3 * i + 1, 3 * i + 2], WHOLE | FLAGGED)))
+            }
+            Mode::TriangleStrip => {
+                out.extend(range.map(|i| element([i + (i & 1), i + 1 - (i & 1), i + 2], WHOLE)))
+            }
             Mode::TriangleFan => out.extend(range.map(|i| element([0, i + 1, i + 2], WHOLE))),
             Mode::Quads => out.extend(range.map(|i| match 2 * (i & !1) {
                 at if i & 1 == 0 => element([at, at + 1, at + 3], 0b101 | RESTARTS_STIPPLE | FLAGGED),

@@ -65,7 +65,8 @@ impl Point {
     /// Going from the inside, whichever way the edge runs, gives neighbours the same point.
     fn crossing((inside, near): (&Self, f64), (outside, far): (&Self, f64), boundary: bool) -> Self {
         let share = near / (near - far);
-        let values = std::array::from_fn(|i| inside.values[i] + (outside.values[i] - inside.values[i]) * share);
+        let values =
+            std::array::from_fn(|i| inside.values[i] + (outside.values[i] - inside.values[i]) * share);
         Self { values, corner: None, boundary }
     }
 
@@ -75,9 +76,11 @@ impl Point {
             return None;
         }
         let corner = self.corner.unwrap_or_else(|| {
-            let [x, y, depth] = [0, 1, 2].map(|i| self.values[i] * scale * f64::from(window.scale[i]) + f64::from(window.offset[i]));
+            let [x, y, depth] = [0, 1, 2]
+                .map(|i| self.values[i] * scale * f64::from(window.scale[i]) + f64::from(window.offset[i]));
             let snap = |position: f64| {
-                let kept = position.clamp((GUARD_CENTER - GUARD_RADIUS).into(), (GUARD_CENTER + GUARD_RADIUS).into());
+                let kept = position
+                    .clamp((GUARD_CENTER - GUARD_RADIUS).into(), (GUARD_CENTER + GUARD_RADIUS).into());
                 libm::rint(kept * f64::from(SUBPIXELS)) as i32
             };
             let values = [depth, scale, self.values[WEIGHTS] * scale, self.values[WEIGHTS + 1] * scale];
@@ -95,9 +98,18 @@ fn planes(codes: u32) -> impl Iterator<Item = usize> {
 
 impl Clipper {
     /// What is left of a triangle whose boundary edges have a bit in `boundary`; maybe nothing.
-    pub fn triangle(&mut self, vertices: &Vertices, window: &Window, element: [usize; 3], boundary: u32, codes: u32) -> &[Outline] {
+    pub fn triangle(
+        &mut self,
+        vertices: &Vertices,
+        window: &Window,
+        element: [usize; 3],
+        boundary: u32,
+        codes: u32,
+    ) -> &[Outline] {
         self.points.clear();
-        self.points.extend((0..3).map(|place| Point::new(vertices, element[place], place, boundary >> place & 1 != 0)));
+        self.points.extend(
+            (0..3).map(|place| Point::new(vertices, element[place], place, boundary >> place & 1 != 0)),
+        );
         for plane in planes(codes) {
             if self.points.iter().all(|point| point.distance(plane, window) >= 0.0) {
                 continue;

@@ -160,7 +160,8 @@ impl Sink for Emitter<'_> {
             if self.job.state.polygons.smooth {
                 let opens = i == 0 && outline[0].boundary;
                 let closes = i + 3 == outline.len() && outline[i + 2].boundary;
-                let boundary = u8::from(opens) | u8::from(outline[i + 1].boundary) << 1 | u8::from(closes) << 2;
+                let boundary =
+                    u8::from(opens) | u8::from(outline[i + 1].boundary) << 1 | u8::from(closes) << 2;
                 let origin = self.origin(source, POLYGONS, self.in_viewport);
                 self.to.scene.smooth_triangle(&origin, &corners, part, boundary, depth_offset);
             } else {

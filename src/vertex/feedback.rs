@@ -92,9 +92,13 @@ impl Reporter<'_> {
         let weights = [1.0 - second / scale - third / scale, second / scale, third / scale];
         let blend = |value: &dyn Fn(usize) -> [f32; 4]| {
             let parts = source.vertices.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
-            parts.map(|(vertex, weight)| glam::Vec4::from(value(vertex)) * weight).sum::<glam::Vec4>().to_array()
+            parts
+                .map(|(vertex, weight)| glam::Vec4::from(value(vertex)) * weight)
+                .sum::<glam::Vec4>()
+                .to_array()
         };
-        let clip = blend(&|vertex| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]));
+        let clip =
+            blend(&|vertex| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]));
         let [x, y] = [0, 1].map(|i| clip[i] / clip[3] * self.window.scale[i] + self.window.offset[i]);
         let [near, far] = self.layout.depth_range.unwrap_or([0.0, 1.0]);
         let window = [x, y, (depth + depth_offset).max(near).min(far), clip[3]];
@@ -104,7 +108,11 @@ impl Reporter<'_> {
         let varying = |slot: u8| blend(&|vertex| self.varyings[vertex * self.slots + usize::from(slot)]);
         let color = |which: u8| {
             let slot = which + u8::from(source.back_facing) * self.layout.back_colors;
-            if self.layout.flat { self.varyings[source.vertices[2] * self.slots + usize::from(slot)] } else { varying(slot) }
+            if self.layout.flat {
+                self.varyings[source.vertices[2] * self.slots + usize::from(slot)]
+            } else {
+                varying(slot)
+            }
         };
         let fog = varying(self.layout.fog)[0];
         Shaded {

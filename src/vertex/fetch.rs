@@ -74,24 +74,33 @@ impl Stream<'_> {
     }
 
     #[inline(never)]
-    fn fetch_sized<T: Component, const SIZE: usize>(&self, selection: &Selection<'_>, out: &mut Vec<[f32; 4]>) {
+    fn fetch_sized<T: Component, const SIZE: usize>(
+        &self,
+        selection: &Selection<'_>,
+        out: &mut Vec<[f32; 4]>,
+    ) {
         let Self { bytes, stride, normalized, .. } = *self;
         let length = size_of::<[T; SIZE]>();
         let convert = |element: &[u8]| {
             let element: [T; SIZE] = bytemuck::pod_read_unaligned(&element[..length]);
-            let value = |i: usize| if normalized { element[i].to_normalized() } else { element[i].to_float() };
+            let value =
+                |i: usize| if normalized { element[i].to_normalized() } else { element[i].to_float() };
             std::array::from_fn(|i| if i < SIZE { value(i) } else { f32::from(u8::from(i == 3)) })
         };
-        let offset = |number: u64| usize::try_from(number.saturating_mul(stride as u64)).unwrap_or(usize::MAX);
+        let offset =
+            |number: u64| usize::try_from(number.saturating_mul(stride as u64)).unwrap_or(usize::MAX);
         let checked = |number: u64| match bytes.get(offset(number)..) {
             Some(rest) if rest.len() >= length => convert(rest),
             _ => std::array::from_fn(|i| f32::from(u8::from(i == 3 && SIZE < 4))),
         };
         match selection {
-            Selection::Range(range) => match bytes.get(offset(range.start)..offset(range.end - 1).saturating_add(length)) {
-                Some(all) => out.extend((0..(range.end - range.start) as usize).map(|i| convert(&all[i * stride..]))),
-                None => out.extend(range.clone().map(checked)),
-            },
+            Selection::Range(range) => {
+                match bytes.get(offset(range.start)..offset(range.end - 1).saturating_add(length)) {
+                    Some(all) => out
+                        .extend((0..(range.end - range.start) as usize).map(|i| convert(&all[i * stride..]))),
+                    None => out.extend(range.clone().map(checked)),
+                }
+            }
             Selection::List(numbers) => out.extend(numbers.iter().map(|&number| checked(number.into()))),
         }
     }

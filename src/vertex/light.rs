@@ -41,14 +41,22 @@ impl Lighting {
 impl Prepared {
     fn new(light: &Light) -> Self {
         let local = light.position.w != 0.0;
-        let place = if local { light.position.xyz() / light.position.w } else { light.position.xyz().normalize_or_zero() };
+        let place = if local {
+            light.position.xyz() / light.position.w
+        } else {
+            light.position.xyz().normalize_or_zero()
+        };
         Self {
             place,
             local,
             attenuates: light.attenuation != [1.0, 0.0, 0.0],
             halfway: (place + Vec3::Z).normalize_or_zero(),
-            spot: (light.spot_cutoff != 180.0)
-                .then(|| (light.spot_direction.normalize_or_zero(), libm::cosf(light.spot_cutoff.to_radians()).max(0.0))),
+            spot: (light.spot_cutoff != 180.0).then(|| {
+                (
+                    light.spot_direction.normalize_or_zero(),
+                    libm::cosf(light.spot_cutoff.to_radians()).max(0.0),
+                )
+            }),
             shines: light.specular.xyz() != Vec3::ZERO,
         }
     }
@@ -59,7 +67,10 @@ impl<'a> Lights<'a> {
         let mut prepared = [Prepared::default(); LIGHTS];
         prepared.iter_mut().zip(&lighting.lights).for_each(|(to, light)| *to = Prepared::new(light));
         let glossy = |back: bool| {
-            job.needs.index || job.constant(lighting.source(Material::Specular, back)).is_none_or(|color| color[..3] != [0.0; 3])
+            job.needs.index
+                || job
+                    .constant(lighting.source(Material::Specular, back))
+                    .is_none_or(|color| color[..3] != [0.0; 3])
         };
         Self { lighting, prepared, glossy: [glossy(false), lighting.two_side && glossy(true)] }
     }
@@ -111,7 +122,8 @@ pub fn light<S: Simd>(
         }
         if let Some((direction, cutoff)) = prepared.spot {
             let cosine = -dot(towards, splat(simd, direction));
-            strength *= cosine.simd_ge(cutoff).select(pow(saturate(cosine), zero + light.spot_exponent), zero);
+            strength *=
+                cosine.simd_ge(cutoff).select(pow(saturate(cosine), zero + light.spot_exponent), zero);
         }
         add_scaled(&mut ambient, light.ambient.xyz(), strength);
         let mut facing = dot(eye.normal, towards);
@@ -142,10 +154,18 @@ pub fn light<S: Simd>(
         }
         let mut color = job.load(simd, lighting.source(Material::Emission, side != 0), block);
         let mut highlight = [zero; 4];
-        let parts = [(Material::Ambient, &ambient), (Material::Diffuse, &received.diffuse), (Material::Specular, &received.specular)];
+        let parts = [
+            (Material::Ambient, &ambient),
+            (Material::Diffuse, &received.diffuse),
+            (Material::Specular, &received.specular),
+        ];
         for &(value, light) in &parts[..2 + usize::from(lights.glossy[side])] {
             let material = job.load(simd, lighting.source(value, side != 0), block);
-            let sum = if value == Material::Specular && lighting.separate_specular { &mut highlight } else { &mut color };
+            let sum = if value == Material::Specular && lighting.separate_specular {
+                &mut highlight
+            } else {
+                &mut color
+            };
             for i in 0..3 {
                 sum[i] += material[i] * light[i];
             }
@@ -153,7 +173,9 @@ pub fn light<S: Simd>(
                 color[3] = material[3];
             }
         }
-        for (slot, [r, g, b, a]) in (slot..).zip([color, highlight]).take(1 + usize::from(job.needs.secondary)) {
+        for (slot, [r, g, b, a]) in
+            (slot..).zip([color, highlight]).take(1 + usize::from(job.needs.secondary))
+        {
             out.store(slot, [saturate(r), saturate(g), saturate(b), saturate(a)]);
         }
     }

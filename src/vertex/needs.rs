@@ -56,8 +56,11 @@ impl Needs {
             Some(lighting) if self.color => {
                 use Material::*;
                 add(true, Attribute::NORMAL);
-                let values: &[Material] =
-                    if self.index { &[Indexes, Shininess] } else { &[Ambient, Diffuse, Specular, Emission, Shininess] };
+                let values: &[Material] = if self.index {
+                    &[Indexes, Shininess]
+                } else {
+                    &[Ambient, Diffuse, Specular, Emission, Shininess]
+                };
                 for &value in values {
                     add(true, lighting.source(value, false));
                     add(lighting.two_side, lighting.source(value, true));
@@ -71,7 +74,10 @@ impl Needs {
         for unit in set_bits(self.units.into()) {
             add(true, Attribute::texture(unit));
             let mut modes = state.coordinates[unit].iter().flat_map(|unit| unit.generate.iter().flatten());
-            add(modes.any(|mode| !matches!(mode, Generate::ObjectLinear(_) | Generate::EyeLinear(_))), Attribute::NORMAL);
+            add(
+                modes.any(|mode| !matches!(mode, Generate::ObjectLinear(_) | Generate::EyeLinear(_))),
+                Attribute::NORMAL,
+            );
         }
         set
     }

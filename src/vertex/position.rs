@@ -70,7 +70,11 @@ impl Window {
         let (width, height) = (0.5 * view.width as f32, 0.5 * view.height as f32);
         Self {
             scale: [width, height, 0.5 * (view.far - view.near) * depth_scale],
-            offset: [view.x as f32 + width, view.y as f32 + height, 0.5 * (view.far + view.near) * depth_scale],
+            offset: [
+                view.x as f32 + width,
+                view.y as f32 + height,
+                0.5 * (view.far + view.near) * depth_scale,
+            ],
         }
     }
 }
@@ -82,7 +86,12 @@ pub fn dot4<S: Simd>(plane: Vec4, [x, y, z, w]: [Floats<S>; 4]) -> Floats<S> {
 
 #[inline(always)]
 pub fn transformed<S: Simd>(matrix: &Mat4, vector: [Floats<S>; 4]) -> [Floats<S>; 4] {
-    [dot4(matrix.row(0), vector), dot4(matrix.row(1), vector), dot4(matrix.row(2), vector), dot4(matrix.row(3), vector)]
+    [
+        dot4(matrix.row(0), vector),
+        dot4(matrix.row(1), vector),
+        dot4(matrix.row(2), vector),
+        dot4(matrix.row(3), vector),
+    ]
 }
 
 /// Whether a box lies wholly beside the view volume.
@@ -127,7 +136,8 @@ fn bit_where<S: Simd>(mask: Mask<S>, bit: u32) -> Ints<S> {
 
 #[inline(always)]
 fn snap<S: Simd>(position: Floats<S>) -> Floats<S> {
-    round(clamp(position, GUARD_CENTER - GUARD_RADIUS, GUARD_CENTER + GUARD_RADIUS) * SUBPIXELS as f32).bitcast()
+    round(clamp(position, GUARD_CENTER - GUARD_RADIUS, GUARD_CENTER + GUARD_RADIUS) * SUBPIXELS as f32)
+        .bitcast()
 }
 
 /// Fills in the codes and window positions from the clip coordinates and distances.
@@ -149,11 +159,14 @@ pub fn project<S: Simd>(simd: S, job: &Job<'_>, window: Window, out: &mut Vertic
         let x = x * scale * window.scale[0] + window.offset[0];
         let y = y * scale * window.scale[1] + window.offset[1];
         let depth = z * scale * window.scale[2] + window.offset[2];
-        let guarded = (x - GUARD_CENTER).abs().simd_lt(SAFE_RADIUS) & (y - GUARD_CENTER).abs().simd_lt(SAFE_RADIUS);
+        let guarded =
+            (x - GUARD_CENTER).abs().simd_lt(SAFE_RADIUS) & (y - GUARD_CENTER).abs().simd_lt(SAFE_RADIUS);
         code = code & tested | bit_where(!(guarded & scale.simd_gt(0.0)), UNGUARDED.ilog2());
         out.codes[block].store(code);
         out.window[block] = to_records([snap(x), snap(y), depth, scale]);
-        let live = Ints::from_fn(simd, |lane| lane as i32).simd_lt((job.vertices - block * LANES) as i32).to_vector();
+        let live = Ints::from_fn(simd, |lane| lane as i32)
+            .simd_lt((job.vertices - block * LANES) as i32)
+            .to_vector();
         (any, lacking) = (any | code & live, lacking | !code & live);
     }
     let union = |codes: Ints<S>| codes.iter().fold(0, |all, &code| all | code as u32);

@@ -28,14 +28,22 @@ pub trait Sink {
     fn polygon(&mut self, source: Source, outline: &[Outline], area: f64, depth_offset: f32);
 }
 
-pub fn walk(job: &Job<'_>, window: &Window, vertices: &Vertices, clipper: &mut Clipper, sink: &mut impl Sink) {
+pub fn walk(
+    job: &Job<'_>,
+    window: &Window,
+    vertices: &Vertices,
+    clipper: &mut Clipper,
+    sink: &mut impl Sink,
+) {
     if vertices.all_codes & !UNGUARDED & (2 * UNGUARDED - 1) != 0 {
         return;
     }
     let polygons = job.state.polygons;
     let exact = sink.clips_exactly() || polygons.mode != [PolygonMode::Fill; 2];
     let cuts = if exact { !0 } else { !SIDES };
-    let plain = !polygons.smooth && polygons.mode == [PolygonMode::Fill; 2] && !polygons.offset[PolygonMode::Fill as usize];
+    let plain = !polygons.smooth
+        && polygons.mode == [PolygonMode::Fill; 2]
+        && !polygons.offset[PolygonMode::Fill as usize];
     let inside = vertices.any_code == 0;
     for element in job.elements {
         let numbers = element.vertices.map(|vertex| (vertex - job.first_vertex) as usize);
@@ -61,7 +69,11 @@ pub fn walk(job: &Job<'_>, window: &Window, vertices: &Vertices, clipper: &mut C
                 triangle(job, window, vertices, clipper, (element, numbers, codes & cuts), sink);
             }
         } else if element.flags & LINE != 0 {
-            let ends = if codes == 0 { Some([corner(0), corner(1)]) } else { clip::line(vertices, window, numbers, codes) };
+            let ends = if codes == 0 {
+                Some([corner(0), corner(1)])
+            } else {
+                clip::line(vertices, window, numbers, codes)
+            };
             if let Some(ends) = ends {
                 sink.line(front, &ends, element.flags & RESTARTS_STIPPLE != 0);
             }
@@ -84,15 +96,20 @@ fn triangle(
     let polygons = &job.state.polygons;
     let mut boundary = element.flags & EDGES;
     if element.flags & FLAGGED != 0 && job.attributes.contains(Attribute::EDGE_FLAG) {
-        boundary &= (0..3).map(|i| u32::from(job.value(Attribute::EDGE_FLAG, numbers[i])[0] != 0.0) << i).sum::<u32>();
+        boundary &= (0..3)
+            .map(|i| u32::from(job.value(Attribute::EDGE_FLAG, numbers[i])[0] != 0.0) << i)
+            .sum::<u32>();
     }
     let whole: [Outline; 3] = std::array::from_fn(|place| Outline {
         corner: vertices.corner(numbers[place], place),
         boundary: boundary >> place & 1 != 0,
         original: true,
     });
-    let outline = if codes == 0 { &whole } else { clipper.triangle(vertices, window, numbers, boundary, codes) };
-    let Some((largest, largest_area)) = fan(outline).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())) else { return };
+    let outline =
+        if codes == 0 { &whole } else { clipper.triangle(vertices, window, numbers, boundary, codes) };
+    let Some((largest, largest_area)) = fan(outline).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())) else {
+        return;
+    };
     let area: f64 = fan(outline).map(|(_, area)| area).sum();
     let source = Source { vertices: numbers, back_facing: (area > 0.0) == polygons.front_is_clockwise };
     if polygons.cull[usize::from(source.back_facing)] {
@@ -100,7 +117,10 @@ fn triangle(
     }
     let mode = polygons.mode[usize::from(source.back_facing)];
     let offset = match polygons.offset[mode as usize] {
-        true => polygons.offset_factor * depth_slope(&largest, largest_area) + polygons.offset_units * sink.depth_unit(),
+        true => {
+            polygons.offset_factor * depth_slope(&largest, largest_area)
+                + polygons.offset_units * sink.depth_unit()
+        }
         false => 0.0,
     };
     let raised = |point: &Outline| {

@@ -68,13 +68,22 @@ impl Recording {
     }
 
     /// Records the next piece of `draw`, with `attributes`, if any is left.
-    pub fn record(&mut self, draw: &Draw<'_>, attributes: AttributeSet, cursor: &mut Cursor) -> Option<Piece> {
+    pub fn record(
+        &mut self,
+        draw: &Draw<'_>,
+        attributes: AttributeSet,
+        cursor: &mut Cursor,
+    ) -> Option<Piece> {
         let start = self.elements.len();
         match draw.indices {
             None => self.assemble(draw.runs, u32::MAX as usize, cursor, |place| place),
-            Some(Indices::U8(all)) => self.assemble(draw.runs, all.len(), cursor, |place| all[place as usize].into()),
+            Some(Indices::U8(all)) => {
+                self.assemble(draw.runs, all.len(), cursor, |place| all[place as usize].into())
+            }
             Some(Indices::U16(all)) => {
-                self.assemble(draw.runs, all.len(), cursor, |place| u16::from_ne_bytes(all[place as usize]).into());
+                self.assemble(draw.runs, all.len(), cursor, |place| {
+                    u16::from_ne_bytes(all[place as usize]).into()
+                });
             }
             Some(Indices::U32(all)) => {
                 self.assemble(draw.runs, all.len(), cursor, |place| u32::from_ne_bytes(all[place as usize]));
@@ -91,7 +100,10 @@ impl Recording {
         let first_source = self.sources.len();
         for attribute in attributes.iter() {
             let stream = draw.streams.iter().find(|stream| stream.attribute == attribute);
-            self.sources.push(Source { start: self.values.len() as u32, size: stream.map_or(0, |stream| stream.size) });
+            self.sources.push(Source {
+                start: self.values.len() as u32,
+                size: stream.map_or(0, |stream| stream.size),
+            });
             match stream {
                 Some(stream) => stream.fetch(&selection, &mut self.values),
                 None => self.values.push(draw.current[attribute.slot()]),
@@ -101,7 +113,13 @@ impl Recording {
     }
 
     /// `places` is the number of indices.
-    fn assemble(&mut self, runs: &[Run], places: usize, cursor: &mut Cursor, vertex: impl Fn(u32) -> u32 + Copy) {
+    fn assemble(
+        &mut self,
+        runs: &[Run],
+        places: usize,
+        cursor: &mut Cursor,
+        vertex: impl Fn(u32) -> u32 + Copy,
+    ) {
         let mut room = PIECE as u32;
         while let Some(run) = runs.get(cursor.run).filter(|_| room > 0) {
             let available = places.min(u32::MAX as usize).saturating_sub(run.first as usize) as u32;
@@ -110,7 +128,11 @@ impl Recording {
             let to = total.min(from.saturating_add(room));
             run.assemble(from..to, &mut self.elements, vertex);
             room -= to - from;
-            *cursor = if to == total { Cursor { run: cursor.run + 1, element: 0 } } else { Cursor { element: to, ..*cursor } };
+            *cursor = if to == total {
+                Cursor { run: cursor.run + 1, element: 0 }
+            } else {
+                Cursor { element: to, ..*cursor }
+            };
         }
     }
 
@@ -119,7 +141,13 @@ impl Recording {
         self.values.extend([[0.0; 4]; LANES]);
     }
 
-    pub fn job<'a>(&'a self, piece: &Piece, state: &'a State, transform: &'a Transform, needs: Needs) -> Job<'a> {
+    pub fn job<'a>(
+        &'a self,
+        piece: &Piece,
+        state: &'a State,
+        transform: &'a Transform,
+        needs: Needs,
+    ) -> Job<'a> {
         let mut sources = [Source::default(); Attribute::COUNT];
         for (attribute, &source) in piece.attributes.iter().zip(&self.sources[piece.first_source..]) {
             sources[attribute.slot()] = source;
@@ -216,9 +244,12 @@ impl Job<'_> {
     #[inline(always)]
     pub(super) fn load<S: Simd>(&self, simd: S, attribute: Attribute, block: usize) -> [Floats<S>; 4] {
         match self.constant(attribute) {
-            Some(&[x, y, z, w]) => {
-                [Floats::splat(simd, x), Floats::splat(simd, y), Floats::splat(simd, z), Floats::splat(simd, w)]
-            }
+            Some(&[x, y, z, w]) => [
+                Floats::splat(simd, x),
+                Floats::splat(simd, y),
+                Floats::splat(simd, z),
+                Floats::splat(simd, w),
+            ],
             None => from_records(simd, self.block(attribute, block)),
         }
     }

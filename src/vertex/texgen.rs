@@ -18,7 +18,11 @@ pub fn coordinates<S: Simd>(
 ) {
     let mut values = job.load(simd, Attribute::texture(unit), block);
     let mut reflection = eye.normal;
-    if coordinates.generate.iter().any(|mode| matches!(mode, Some(Generate::SphereMap | Generate::ReflectionMap))) {
+    if coordinates
+        .generate
+        .iter()
+        .any(|mode| matches!(mode, Some(Generate::SphereMap | Generate::ReflectionMap)))
+    {
         let ray = normalized(eye.position);
         reflection = difference(ray, scaled(eye.normal, dot(eye.normal, ray) * 2.0));
     }

@@ -55,8 +55,10 @@ pub fn layout(job: &Job<'_>) -> (Layout, usize) {
     let (state, needs) = (job.state, job.needs);
     let (mut layout, slots) = needs.layout(state.lighting.as_ref().is_some_and(|lighting| lighting.two_side));
     let given = |attribute: Attribute| job.constant(attribute).filter(|_| job.attributes.contains(attribute));
-    let color = given(if needs.index { Attribute::INDEX } else { Attribute::COLOR }).filter(|_| state.lighting.is_none());
-    layout.flat = state.flat_shading || color.is_some() && (!needs.secondary || given(Attribute::SECONDARY_COLOR).is_some());
+    let color = given(if needs.index { Attribute::INDEX } else { Attribute::COLOR })
+        .filter(|_| state.lighting.is_none());
+    layout.flat = state.flat_shading
+        || color.is_some() && (!needs.secondary || given(Attribute::SECONDARY_COLOR).is_some());
     layout.white = color == Some(&[1.0; 4]);
     layout.fog_is_signed = !state.fog_from_attribute;
     for unit in set_bits(needs.units.into()) {
@@ -118,7 +120,14 @@ impl Records<'_> {
 
 /// Fills `out` for the blocks that are `used`.
 #[simd]
-pub fn compute<S: Simd>(simd: S, job: &Job<'_>, layout: &Layout, slots: usize, used: &[bool], out: &mut [[f32; 4]]) {
+pub fn compute<S: Simd>(
+    simd: S,
+    job: &Job<'_>,
+    layout: &Layout,
+    slots: usize,
+    used: &[bool],
+    out: &mut [[f32; 4]],
+) {
     let (state, needs, modelview) = (job.state, job.needs, &job.transform.modelview);
     let lights = state.lighting.as_deref().filter(|_| needs.color).map(|lighting| Lights::new(job, lighting));
     let normal_matrix = job.attributes.contains(Attribute::NORMAL).then(|| normal_matrix(job));
@@ -133,11 +142,19 @@ pub fn compute<S: Simd>(simd: S, job: &Job<'_>, layout: &Layout, slots: usize, u
         if uses_position {
             let [x, y, z, w] = transformed(modelview, job.load(simd, Attribute::POSITION, block));
             eye.homogeneous = [x, y, z, w];
-            eye.position = if divides { scaled([x, y, z], w.simd_eq(0.0).select(zero + 1e15, w.recip())) } else { [x, y, z] };
+            eye.position = if divides {
+                scaled([x, y, z], w.simd_eq(0.0).select(zero + 1e15, w.recip()))
+            } else {
+                [x, y, z]
+            };
         }
         if let Some([a, b, c]) = normal_matrix {
             let [x, y, z, _] = job.load(simd, Attribute::NORMAL, block);
-            let normal = [dot(splat(simd, a), [x, y, z]), dot(splat(simd, b), [x, y, z]), dot(splat(simd, c), [x, y, z])];
+            let normal = [
+                dot(splat(simd, a), [x, y, z]),
+                dot(splat(simd, b), [x, y, z]),
+                dot(splat(simd, c), [x, y, z]),
+            ];
             eye.normal = if state.normals == Normals::Normalize { normalized(normal) } else { normal };
         }
         match &lights {
@@ -156,7 +173,9 @@ pub fn compute<S: Simd>(simd: S, job: &Job<'_>, layout: &Layout, slots: usize, u
         for unit in set_bits(needs.units.into()) {
             let slot = layout.coordinates[unit].into();
             match &state.coordinates[unit] {
-                Some(coordinates) => texgen::coordinates(simd, job, (unit, coordinates), &eye, block, slot, &mut records),
+                Some(coordinates) => {
+                    texgen::coordinates(simd, job, (unit, coordinates), &eye, block, slot, &mut records)
+                }
                 None => records.copy(slot, job, Attribute::texture(unit), block),
             }
         }
