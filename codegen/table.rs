@@ -64,7 +64,8 @@ impl Table {
         let mut paths: Vec<_> = files.map(|file| file.expect("the table can be listed").path()).collect();
         paths.sort();
         let all: Vec<String> = paths.iter().flat_map(|path| lines(path)).collect();
-        let (families, directives): (Vec<_>, Vec<_>) = all.iter().partition(|line| line.starts_with("gl"));
+        let is_family = |line: &&String| line.starts_with("gl") || line.starts_with("opengl32");
+        let (families, directives): (Vec<_>, Vec<_>) = all.iter().partition(is_family);
         directives.into_iter().for_each(|line| table.read_directive(line));
         families.into_iter().for_each(|line| table.read_family(line));
         table.adopt_aliases();

@@ -17,7 +17,7 @@ pub mod vertex;
 
 pub use gl::Format;
 pub use platform::contexts::Failure;
-pub use platform::headless::{Buffer, Headless};
+pub use platform::headless::Headless;
 
 /// The functions and constants of OpenGL under their C names.
 pub mod ffi {

@@ -3,6 +3,7 @@
 //! 32-bit Windows promises a stack aligned to 4 bytes only. The compiler's targets for it assume no more, and
 //! realign in each function that needs it.
 
+mod capture;
 pub mod current;
 pub mod exports;
 mod images;

@@ -6,12 +6,15 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::drawable::Buffers;
+use super::pixels::Readable;
+use super::texture::format::Base;
+use super::{Context, consts::*};
 use crate::image::{OutOfMemory, Plane, Value};
 use crate::{log, settings};
 
 /// A finished plane, and what its values mean.
 #[derive(Clone, Copy)]
-pub enum Picture<'a> {
+enum Picture<'a> {
     Color(&'a Plane<u32>),
     Index(&'a Plane<u32>),
     /// With the number of bits.
@@ -20,7 +23,7 @@ pub enum Picture<'a> {
 }
 
 impl Picture<'_> {
-    pub fn save(self, path: &Path) -> io::Result<()> {
+    fn save(self, path: &Path) -> io::Result<()> {
         match self {
             // Alpha is left out: viewers would show much of a frame as transparent.
             Self::Color(plane) => save(plane, path, rgb),
@@ -74,6 +77,29 @@ fn save<T: Value, const BYTES: usize>(
     file.flush()
 }
 
+impl Context {
+    /// Saves one of the buffers that `glReadPixels` would read, under any of GL's names for it.
+    pub fn save_png(&mut self, buffer: u32, path: &Path) -> io::Result<()> {
+        let refusal = |error: super::Error| io::Error::other(error.to_string());
+        let Readable { color, depth, stencil, .. } =
+            self.outside_begin().and_then(|()| self.readable()).map_err(refusal)?;
+        let picture = match buffer {
+            GL_COLOR | GL_COLOR_BUFFER_BIT | GL_RGB | GL_RGBA => {
+                color.as_ref().map(|(plane, base)| match base {
+                    Base::Index => Picture::Index(plane),
+                    _ => Picture::Color(plane),
+                })
+            }
+            GL_DEPTH | GL_DEPTH_BUFFER_BIT | GL_DEPTH_COMPONENT => {
+                depth.as_ref().map(|depth| Picture::Depth(&depth.plane, depth.bits))
+            }
+            GL_STENCIL | GL_STENCIL_BUFFER_BIT | GL_STENCIL_INDEX => stencil.as_deref().map(Picture::Stencil),
+            _ => return Err(io::Error::other("buffer must be GL_COLOR, GL_DEPTH or GL_STENCIL")),
+        };
+        picture.ok_or(io::Error::other("the framebuffer has no such buffer"))?.save(path)
+    }
+}
+
 impl Buffers {
     /// The colour plane that a frame is drawn to.
     pub fn drawn_color(&self) -> &Plane<u32> {
@@ -81,7 +107,7 @@ impl Buffers {
     }
 
     /// The colour, depth and stencil buffers, as far as there are any.
-    pub fn pictures(&self) -> [Option<Picture<'_>>; 3] {
+    fn pictures(&self) -> [Option<Picture<'_>>; 3] {
         let color = if self.format.index_bits > 0 { Picture::Index } else { Picture::Color };
         [
             Some(color(self.drawn_color())),

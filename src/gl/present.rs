@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::drawable::{Buffers, Drawable, Kind, Lost};
+use super::framebuffer::Binding;
 use super::{Context, Dirty, Error};
 use crate::queue::Fault;
 
@@ -121,7 +122,7 @@ impl Context {
     /// would wait for the last frame to be shown, only a viewport that hints at a new size gets one.
     pub fn follow_window_size(&mut self, x: i32, y: i32, width: i32, height: i32) {
         let Some(Bound { drawable, buffers }) = &self.drawables.draw else { return };
-        if drawable.kind() != Kind::Window {
+        if drawable.kind() != Kind::Window || self.bound_framebuffer(Binding::Draw).is_some() {
             return;
         }
         if drawable.is_remote() {

@@ -7,18 +7,9 @@ use std::sync::Arc;
 
 use super::contexts::{self, Failure, Handle};
 use super::formats;
-use crate::gl::capture::Picture;
-use crate::gl::drawable::{Buffers, Drawable, Offscreen};
+use crate::gl::drawable::{Drawable, Offscreen};
 use crate::gl::{Context, Format};
 use crate::image::MAX_PLANE_SIZE;
-
-/// One of the buffers of a [`Headless`] context.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Buffer {
-    Color,
-    Depth,
-    Stencil,
-}
 
 /// An OpenGL context that needs no display. The functions of [`crate::ffi`] act on the one that was last
 /// made, or made current, on the calling thread.
@@ -60,7 +51,8 @@ impl Headless {
 
     /// The red, green, blue and alpha of each pixel, in rows from the bottom: of the back buffer if there is one.
     pub fn pixels(&self) -> Result<Vec<[u8; 4]>, Failure> {
-        let buffers = self.finished()?;
+        contexts::with_current(Context::finish);
+        let buffers = self.drawable.buffers().ok_or(Failure::Gone)?;
         let (plane, mut pixels) = (buffers.drawn_color(), Vec::new());
         pixels
             .try_reserve_exact(buffers.width as usize * buffers.height as usize)
@@ -71,21 +63,11 @@ impl Headless {
         Ok(pixels)
     }
 
-    /// Saves a buffer as `opengl32SavePng` does.
-    pub fn save_png(&self, buffer: Buffer, path: impl AsRef<Path>) -> io::Result<()> {
-        let buffers = self.finished().map_err(io::Error::other)?;
-        let [color, depth, stencil] = buffers.pictures();
-        let picture: Option<Picture> = match buffer {
-            Buffer::Color => color,
-            Buffer::Depth => depth,
-            Buffer::Stencil => stencil,
-        };
-        picture.ok_or(io::Error::other("the context has no such buffer"))?.save(path.as_ref())
-    }
-
-    fn finished(&self) -> Result<Arc<Buffers>, Failure> {
-        contexts::with_current(Context::finish);
-        self.drawable.buffers().ok_or(Failure::Gone)
+    /// Makes the context current, and saves `GL_COLOR`, `GL_DEPTH` or `GL_STENCIL` as `opengl32SavePng` does.
+    pub fn save_png(&self, buffer: u32, path: impl AsRef<Path>) -> io::Result<()> {
+        self.make_current().map_err(io::Error::other)?;
+        let saved = contexts::with_current(|gl| gl.save_png(buffer, path.as_ref()));
+        saved.unwrap_or_else(|| Err(io::Error::other("a fault in the library was caught")))
     }
 }
 

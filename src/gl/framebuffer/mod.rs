@@ -111,7 +111,7 @@ pub struct SharedFramebuffers {
 }
 
 impl Context {
-    fn bound_framebuffer(&self, binding: Binding) -> Option<&Arc<Framebuffer>> {
+    pub(in crate::gl) fn bound_framebuffer(&self, binding: Binding) -> Option<&Arc<Framebuffer>> {
         if binding == Binding::Read {
             self.framebuffers.read.as_ref()
         } else {

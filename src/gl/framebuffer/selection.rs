@@ -39,7 +39,8 @@ fn names_back(name: u32) -> bool {
 
 /// The window's planes that a name stands for, the front first.
 fn window_planes(buffers: &Buffers, name: u32) -> impl Iterator<Item = Arc<Plane<u32>>> {
-    let front = names_front(name).then_some(&buffers.front);
+    // A double-buffered context may be bound to a pixmap or pbuffer that has one buffer for both.
+    let front = (names_front(name) || names_back(name) && buffers.back.is_none()).then_some(&buffers.front);
     front.into_iter().chain(buffers.back.as_ref().filter(|_| names_back(name))).cloned()
 }
 
