@@ -1,11 +1,21 @@
 //! The context: all state of one GL, and the record of what has changed since the last draw.
 
+use super::arrays::{Arrays, VertexArrayObjects};
+use super::buffer::Buffer;
 use super::drawable::Format;
+use super::evaluator::Evaluators;
+use super::immediate::Immediate;
+use super::list::{List, Lists};
+use super::names::NameTable;
+use super::occlusion::Queries;
+use super::raster_position::RasterPosition;
+use super::render_mode::RenderMode;
 use super::framebuffer::{Framebuffers, SharedFramebuffers};
 use super::pixels::{PixelState, PixelStore};
 use super::texture::{SharedTextures, Textures};
-use super::{Command, Enables, Error, Result, consts::*};
+use super::{Enables, Error, Result, consts::*};
 use crate::{queue::Queue, settings, simd::Isa};
+use parking_lot::Mutex;
 use std::sync::Arc;
 
 bitflags::bitflags! {
@@ -48,6 +58,8 @@ pub enum ListMode {
 pub struct Shared {
     pub textures: SharedTextures,
     pub framebuffers: SharedFramebuffers,
+    pub lists: Mutex<NameTable<Arc<List>>>,
+    pub buffers: Mutex<NameTable<Arc<Buffer>>>,
 }
 
 /// How many threads draw. Asking the system reads several files, so it is asked once.
@@ -82,6 +94,14 @@ pub struct Context {
     pub framebuffers: Framebuffers,
     pub pixels: PixelState,
     pub pixel_store: PixelStore,
+    pub immediate: Immediate,
+    pub arrays: Arrays,
+    pub vertex_arrays: VertexArrayObjects,
+    pub lists: Lists,
+    pub evaluators: Evaluators,
+    pub render_mode: RenderMode,
+    pub raster: RasterPosition,
+    pub queries: Queries,
 }
 
 impl Context {
@@ -103,6 +123,14 @@ impl Context {
             framebuffers: Framebuffers::new(&format),
             pixels: PixelState::default(),
             pixel_store: PixelStore::default(),
+            immediate: Immediate::default(),
+            arrays: Arrays::default(),
+            vertex_arrays: VertexArrayObjects::default(),
+            lists: Lists::default(),
+            evaluators: Evaluators::default(),
+            render_mode: RenderMode::default(),
+            raster: RasterPosition::default(),
+            queries: Queries::default(),
         }
     }
 
@@ -156,8 +184,4 @@ impl Context {
             *place(self) = value;
         }
     }
-
-    pub fn record(&mut self, _command: Command) {}
-
-    pub fn draw_pending_vertices(&mut self) {}
 }

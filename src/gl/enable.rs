@@ -87,12 +87,16 @@ impl Context {
 
     /// Whether `name` is a switch, and its position if so.
     pub fn switch(&self, name: u32) -> Option<bool> {
-        Enables::named(name).map(|(switch, _)| self.enabled(switch)).or_else(|| self.texture_switch(name))
+        Enables::named(name)
+            .map(|(switch, _)| self.enabled(switch))
+            .or_else(|| self.texture_switch(name))
+            .or_else(|| self.client_state(name))
     }
 
     pub fn set_enabled(&mut self, name: u32, on: bool) -> Result {
         let Some((switch, dirty)) = Enables::named(name) else {
-            return self.set_texture_switch(name, on).ok_or(Error::bad_enum(name));
+            // EXT_vertex_array came before `glEnableClientState`.
+            return self.set_texture_switch(name, on).map_or_else(|| self.set_client_state(name, on), Ok);
         };
         if self.enabled(switch) != on {
             self.change(dirty);

@@ -11,6 +11,12 @@ const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
     Context::get_framebuffer,
     Context::get_pixel_transfer,
     Context::get_accumulation,
+    Context::get_current,
+    Context::get_raster_position,
+    Context::get_list,
+    Context::get_render_mode,
+    Context::get_evaluator,
+    Context::get_arrays,
 ];
 
 impl Context {

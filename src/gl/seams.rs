@@ -13,12 +13,9 @@ impl Context {
     pub fn set_coord_replace(&mut self, _: usize, _: bool) {}
     pub fn coord_replace(&self, _: usize) -> bool { false }
 
-    pub fn client_active_texture(&mut self, _: u32) -> Result { Ok(()) }
-    pub fn raster_is_valid(&self) -> bool { true }
-    pub fn raster_vertex(&self) -> crate::vertex::Shaded { Default::default() }
-    pub fn move_raster(&mut self, _: f32, _: f32) {}
-    pub fn feed_pixel_operation(&mut self, _: u32) -> bool { false }
-    pub fn is_rendering(&self) -> bool { true }
+    pub fn color_material_attributes(&self) -> crate::vertex::AttributeSet { Default::default() }
+    pub fn depth_range_bounds(&self) -> [f32; 2] { [0.0, 1.0] }
+    pub fn fog_from_attribute(&self) -> bool { false }
 }
 
 use crate::sample::Compare;

@@ -49,6 +49,32 @@ pub enum Selection<'a> {
 }
 
 impl Stream<'_> {
+    /// One element, as a draw would read it.
+    #[inline]
+    pub fn element(&self, number: usize) -> [f32; 4] {
+        match self.scalar {
+            Scalar::I8 => self.element_as::<i8>(number),
+            Scalar::U8 => self.element_as::<u8>(number),
+            Scalar::I16 => self.element_as::<i16>(number),
+            Scalar::U16 => self.element_as::<u16>(number),
+            Scalar::I32 => self.element_as::<i32>(number),
+            Scalar::U32 => self.element_as::<u32>(number),
+            Scalar::F32 => self.element_as::<f32>(number),
+            Scalar::F64 => self.element_as::<f64>(number),
+        }
+    }
+
+    fn element_as<T: Component>(&self, number: usize) -> [f32; 4] {
+        let mut value = [0.0, 0.0, 0.0, f32::from(self.size < 4)];
+        let rest = self.bytes.get(number.saturating_mul(self.stride)..).unwrap_or_default();
+        let element = rest.get(..usize::from(self.size) * size_of::<T>()).unwrap_or_default();
+        for (value, bytes) in value.iter_mut().zip(element.chunks_exact(size_of::<T>())) {
+            let component: T = bytemuck::pod_read_unaligned(bytes);
+            *value = if self.normalized { component.to_normalized() } else { component.to_float() };
+        }
+        value
+    }
+
     /// Appends the selected elements.
     pub(super) fn fetch(&self, selection: &Selection<'_>, out: &mut Vec<[f32; 4]>) {
         match self.scalar {

@@ -65,7 +65,7 @@ impl Context {
         if buffers.iter().any(missing) {
             return Err(MISSING_BUFFER);
         }
-        Ok(self.raster_is_valid() && !self.feed_pixel_operation(token))
+        Ok(self.raster.valid && !self.feed_pixel_operation(token))
     }
 
     pub(in crate::gl) fn largest_drawn_depth(&self) -> u32 {
@@ -169,7 +169,7 @@ impl Context {
             let bits = source.tight_bitmap(&mut self.pixels.bitmap)?;
             self.queue.draw_bitmap(&at, corner, [layout.size[0], layout.size[1]], bits);
         }
-        if self.raster_is_valid() {
+        if self.raster.valid {
             self.move_raster(advance[0], advance[1]);
         }
         Ok(())

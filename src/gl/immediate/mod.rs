@@ -1,0 +1,181 @@
+//! Immediate mode: the current attributes, and the vertices between `glBegin` and `glEnd`.
+
+mod attributes;
+mod batch;
+mod material;
+
+pub use attributes::{CurrentGroup, generic_attribute, texture_attribute};
+use batch::Batch;
+pub use batch::{Streams, append_run, whole_run};
+pub use material::{Materials, material_change};
+
+use crate::fpu;
+use crate::gl::{Context, Error, Result, gl_enum};
+use crate::vertex::{Attribute, AttributeSet, Current, Draw, Mode};
+
+gl_enum!(Mode {
+    GL_POINTS => Points,
+    GL_LINES => Lines,
+    GL_LINE_LOOP => LineLoop,
+    GL_LINE_STRIP => LineStrip,
+    GL_TRIANGLES => Triangles,
+    GL_TRIANGLE_STRIP => TriangleStrip,
+    GL_TRIANGLE_FAN => TriangleFan,
+    GL_QUADS => Quads,
+    GL_QUAD_STRIP => QuadStrip,
+    GL_POLYGON => Polygon,
+});
+
+/// From this many vertices on, a draw of their own costs less than one more attribute in each.
+const WORTH_A_DRAW: u32 = 64;
+
+/// Whether a change of `attribute` between two primitives should end the draw, rather than vary within it.
+pub fn ends_draw(attribute: Attribute, vertices: u32) -> bool {
+    vertices >= WORTH_A_DRAW || material::ALL.contains(attribute)
+}
+
+/// Equality that raises no floating-point exception and tells -0 from 0.
+#[inline]
+pub fn same_bits(a: [f32; 4], b: [f32; 4]) -> bool {
+    a.map(f32::to_bits) == b.map(f32::to_bits)
+}
+
+pub struct Immediate {
+    pub(super) current: Current,
+    batch: Batch,
+}
+
+impl Default for Immediate {
+    fn default() -> Self {
+        let mut current = [[0.0, 0.0, 0.0, 1.0]; Attribute::COUNT];
+        current[Attribute::NORMAL.slot()][2] = 1.0;
+        current[Attribute::COLOR.slot()] = [1.0; 4];
+        current[Attribute::INDEX.slot()][0] = 1.0;
+        current[Attribute::EDGE_FLAG.slot()][0] = 1.0;
+        material::set_defaults(&mut current);
+        Self { current, batch: Batch::default() }
+    }
+}
+
+impl Immediate {
+    #[inline]
+    fn store(&mut self, attribute: Attribute, value: [f32; 4]) {
+        self.batch.note(attribute, value);
+        self.current[attribute.slot()] = value;
+    }
+}
+
+impl Context {
+    #[inline]
+    pub fn current(&self, attribute: Attribute) -> [f32; 4] {
+        self.immediate.current[attribute.slot()]
+    }
+
+    /// Sets the current value of any attribute but the position.
+    #[inline]
+    pub fn set_attribute(&mut self, attribute: Attribute, value: [f32; 4]) {
+        if self.immediate.batch.is_independent_of(attribute) {
+            self.immediate.store(attribute, value);
+        } else if !same_bits(self.current(attribute), value) {
+            self.start_varying(attribute, value);
+        }
+    }
+
+    /// Sets an attribute, or gives a vertex if that is the position.
+    #[inline]
+    pub fn specify(&mut self, attribute: Attribute, value: [f32; 4]) {
+        if attribute == Attribute::POSITION {
+            self.vertex(value)
+        } else {
+            self.set_attribute(attribute, value)
+        }
+    }
+
+    fn restore_attributes(&mut self, attributes: AttributeSet, saved: &Current) {
+        attributes.iter().for_each(|attribute| self.set_attribute(attribute, saved[attribute.slot()]));
+    }
+
+    #[cold]
+    fn start_varying(&mut self, attribute: Attribute, value: [f32; 4]) {
+        let batch = &self.immediate.batch;
+        if !batch.can_widen() || !self.in_begin && ends_draw(attribute, batch.vertices()) {
+            self.draw_pending_vertices();
+        }
+        if self.immediate.batch.vertices() > 0 {
+            let so_far = self.current(attribute);
+            self.immediate.batch.widen(attribute, so_far);
+        }
+        self.immediate.store(attribute, value);
+    }
+
+    #[inline]
+    pub fn begin(&mut self, mode: Mode) -> Result {
+        if !self.vertices_pending {
+            self.start_batch()?;
+        }
+        self.immediate.batch.begin(mode);
+        self.in_begin = true;
+        Ok(())
+    }
+
+    #[cold]
+    fn start_batch(&mut self) -> Result {
+        let _mode = fpu::Mode::enter();
+        self.validate()?;
+        self.immediate.batch.allocate().ok_or(Error::OutOfMemory)?;
+        self.vertices_pending = true;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn end(&mut self) -> Result {
+        if !self.in_begin {
+            return Err(Error::InvalidOperation("glEnd must follow glBegin"));
+        }
+        self.immediate.batch.end();
+        self.in_begin = false;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn vertex(&mut self, position: [f32; 4]) {
+        if !self.immediate.batch.push(position, &self.immediate.current) {
+            self.vertex_past_limit(position);
+        }
+    }
+
+    #[cold]
+    fn vertex_past_limit(&mut self, position: [f32; 4]) {
+        if self.in_begin {
+            self.draw_pending_vertices();
+            self.immediate.batch.push(position, &self.immediate.current);
+        }
+    }
+
+    pub fn rect(&mut self, [x1, y1]: [f32; 2], [x2, y2]: [f32; 2]) -> Result {
+        self.begin(Mode::Polygon)?;
+        for [x, y] in [[x1, y1], [x2, y1], [x2, y2], [x1, y2]] {
+            self.vertex([x, y, 0.0, 1.0]);
+        }
+        self.end()
+    }
+
+    /// Draws the batch. Inside `glBegin` it keeps what the rest of the primitive needs.
+    #[inline(never)]
+    pub fn draw_pending_vertices(&mut self) {
+        let _mode = fpu::Mode::enter();
+        self.vertices_pending = self.in_begin;
+        let carried = self.in_begin.then(|| self.immediate.batch.cut());
+        // `glBegin` has already reported any state that cannot be drawn with.
+        if !self.immediate.batch.runs().is_empty() && self.validate().is_ok() {
+            let Immediate { current, batch } = &self.immediate;
+            let streams = batch.streams();
+            let draw = Draw { streams: &streams, current, indices: None, runs: batch.runs(), bounds: None };
+            self.render_mode.submit(&mut self.queue, &draw);
+        }
+        match carried {
+            Some(carried) => self.immediate.batch.resume(carried),
+            None => self.immediate.batch.clear(),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Turns the commands of an open list into steps, and its whole `glBegin`/`glEnd` pairs into meshes.
+
+use super::mesh::{MeshBuilder, Origin};
+use super::{List, Step};
+use crate::gl::consts::*;
+use crate::gl::immediate::{
+    ends_draw, generic_attribute, material_change, same_bits, texture_attribute, whole_run,
+};
+use crate::gl::{Command, Error, GlEnum, Result};
+use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run, Stream};
+
+/// A mesh takes no more primitives after this many vertices, so that its bounds stay tight.
+const FULL_MESH: u32 = 1 << 14;
+
+/// Steps are kept plain until the `glEnd` of a whole pair, which moves the pair and the values set just
+/// before it into the mesh. The mesh comes before `steps[settled..]`, and after the other steps.
+pub struct Compiler {
+    pub name: u32,
+    steps: Vec<Step>,
+    /// From here on there are only values, and at most one `Begin`.
+    settled: usize,
+    /// Where that `Begin` is.
+    begin: Option<usize>,
+    mesh: Option<MeshBuilder>,
+    /// The attributes whose current value the list itself decides at `settled`, and those values.
+    known: AttributeSet,
+    values: Current,
+    out_of_memory: bool,
+}
+
+/// The attributes that a command sets, if that is all that it does and it cannot fail.
+#[inline]
+fn values_set(command: &Command) -> Option<(AttributeSet, [f32; 4])> {
+    let (attribute, value) = match *command {
+        Command::Vertex(value) => (Attribute::POSITION, value),
+        Command::Normal(value) => (Attribute::NORMAL, value),
+        Command::Color(value) => (Attribute::COLOR, value),
+        Command::TexCoord(value) => (Attribute::texture(0), value),
+        Command::SecondaryColor(value) => (Attribute::SECONDARY_COLOR, value),
+        Command::FogCoord(fog) => (Attribute::FOG, [fog, 0.0, 0.0, 1.0]),
+        Command::Index(index) => (Attribute::INDEX, [index, 0.0, 0.0, 1.0]),
+        Command::EdgeFlag(boundary) => (Attribute::EDGE_FLAG, [f32::from(boundary), 0.0, 0.0, 1.0]),
+        Command::MultiTexCoord(target, value) => (texture_attribute(target, GL_TEXTURE0).ok()?, value),
+        Command::MultiTexCoordSgis(target, value) => {
+            (texture_attribute(target, GL_TEXTURE0_SGIS).ok()?, value)
+        }
+        Command::VertexAttrib(index, value) => (generic_attribute(index).ok()?, value),
+        Command::Material(face, pname, params) => return material_change(face, pname, params).ok(),
+        _ => return None,
+    };
+    Some((AttributeSet::default().with(attribute), value))
+}
+
+fn values_in(steps: &[Step]) -> impl Iterator<Item = (Attribute, [f32; 4])> {
+    steps.iter().filter_map(|step| match *step {
+        Step::Value(attribute, value) => Some((attribute, value)),
+        _ => None,
+    })
+}
+
+fn with_all(set: AttributeSet, values: impl Iterator<Item = (Attribute, [f32; 4])>) -> AttributeSet {
+    values.fold(set, |set, (attribute, _)| set.with(attribute))
+}
+
+impl Compiler {
+    pub fn new(name: u32) -> Self {
+        Self {
+            name,
+            steps: Vec::new(),
+            settled: 0,
+            begin: None,
+            mesh: None,
+            known: AttributeSet::default(),
+            values: [[0.0; 4]; Attribute::COUNT],
+            out_of_memory: false,
+        }
+    }
+
+    /// After a failure the list is lost: its memory goes back at once, and `glEndList` reports it.
+    #[inline]
+    fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result) {
+        if !self.out_of_memory && action(self).is_err() {
+            *self = Self { out_of_memory: true, ..Self::new(self.name) };
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, step: Step) -> Result {
+        self.steps.try_reserve(1)?;
+        self.steps.push(step);
+        Ok(())
+    }
+
+    /// Adds a step that may change any current value.
+    fn push_opaque(&mut self, step: Step) -> Result {
+        self.settle()?;
+        self.settled += 1;
+        self.push(step)
+    }
+
+    /// Leaves the steps so far as they are.
+    fn settle(&mut self) -> Result {
+        self.close_mesh()?;
+        (self.settled, self.begin, self.known) = (self.steps.len(), None, AttributeSet::default());
+        Ok(())
+    }
+
+    fn close_mesh(&mut self) -> Result {
+        if let Some(builder) = self.mesh.take() {
+            let mesh = Box::new(builder.finish(&self.values)?);
+            self.steps.try_reserve(1)?;
+            self.steps.insert(self.settled, Step::Mesh(mesh));
+            self.settled += 1;
+        }
+        Ok(())
+    }
+
+    /// The mesh to add to, which is a new one unless the open one is of this kind.
+    fn mesh_for(&mut self, origin: Origin, attributes: AttributeSet) -> Result<MeshBuilder> {
+        let suits = |mesh: &mut MeshBuilder| {
+            mesh.origin == origin && mesh.attributes == attributes && mesh.vertices() < FULL_MESH
+        };
+        match self.mesh.take_if(suits) {
+            Some(mesh) => Ok(mesh),
+            None => self.close_mesh().map(|()| MeshBuilder::new(origin, attributes)),
+        }
+    }
+
+    #[inline]
+    pub fn add_value(&mut self, attribute: Attribute, value: [f32; 4]) {
+        self.attempt(|this| match this.begin {
+            // This vertex belongs to a primitive that began elsewhere.
+            None if attribute == Attribute::POSITION => this.push_opaque(Step::Value(attribute, value)),
+            _ => this.push(Step::Value(attribute, value)),
+        });
+    }
+
+    pub fn add_command(&mut self, command: Command) {
+        if let Some((attributes, value)) = values_set(&command) {
+            return attributes.iter().for_each(|attribute| self.add_value(attribute, value));
+        }
+        let _mode = crate::fpu::Mode::enter();
+        self.attempt(|this| match (&command, this.begin) {
+            (&Command::Begin(mode), None) => match Mode::try_from_gl(mode) {
+                Some(mode) => {
+                    this.begin = Some(this.steps.len());
+                    this.push(Step::Begin(mode))
+                }
+                None => this.push_opaque(Step::Command(command)),
+            },
+            (Command::End, Some(begin)) => this.end_pair(begin),
+            (&Command::CallList(name), _) => this.push_opaque(Step::Call(name)),
+            _ => this.push_opaque(Step::Command(command)),
+        });
+    }
+
+    fn end_pair(&mut self, begin: usize) -> Result {
+        let recent = || values_in(&self.steps[self.settled..]);
+        let before_vertices = || recent().take_while(|&(attribute, _)| attribute != Attribute::POSITION);
+        let attributes = with_all(self.known, recent());
+        // Without a vertex there is no mesh, and an attribute first set after one has no value for it yet.
+        let whole = attributes == with_all(self.known, before_vertices()).with(Attribute::POSITION)
+            && before_vertices().count() < recent().count();
+        let (true, &Step::Begin(mode)) = (whole, &self.steps[begin]) else {
+            return self.push_opaque(Step::Command(Command::End));
+        };
+        let splits = |mesh: &MeshBuilder| {
+            values_in(&self.steps[self.settled..begin]).any(|(attribute, value)| {
+                let starts_to_vary =
+                    !mesh.varies(attribute) && !same_bits(value, self.values[attribute.slot()]);
+                starts_to_vary && ends_draw(attribute, mesh.vertices())
+            })
+        };
+        if self.mesh.as_ref().is_some_and(splits) {
+            self.close_mesh()?;
+        }
+        let mut mesh = self.mesh_for(Origin::Pairs, attributes)?;
+        let first = mesh.vertices();
+        for (attribute, value) in values_in(&self.steps[self.settled..]) {
+            self.values[attribute.slot()] = value;
+            if attribute == Attribute::POSITION {
+                mesh.push(attributes.iter().map(|attribute| self.values[attribute.slot()]))?;
+            }
+        }
+        mesh.add_run(whole_run(mode, first, mesh.vertices() - first))?;
+        self.steps.truncate(self.settled);
+        (self.mesh, self.begin, self.known) = (Some(mesh), None, attributes);
+        Ok(())
+    }
+
+    /// Copies a draw from arrays.
+    pub fn add_arrays(&mut self, streams: &[Stream<'_>], indices: Option<Indices<'_>>, runs: &[Run]) {
+        let attributes =
+            streams.iter().fold(AttributeSet::default(), |set, stream| set.with(stream.attribute));
+        self.attempt(|this| {
+            if this.settled < this.steps.len() {
+                this.settle()?;
+            }
+            let mut mesh = this.mesh_for(Origin::Arrays, attributes)?;
+            for run in runs {
+                let first = mesh.vertices();
+                for place in run.first as usize..run.first as usize + run.count as usize {
+                    let element = indices.map_or(place, |indices| super::mesh::index_at(indices, place));
+                    mesh.push(streams.iter().map(|stream| stream.element(element)))?;
+                }
+                mesh.add_run(Run { first, ..*run })?;
+            }
+            this.mesh = Some(mesh);
+            Ok(())
+        });
+    }
+
+    /// Ends a draw from arrays. One that added no vertices still raises its errors when the list runs.
+    pub fn add_array_outcome(&mut self, name: &'static str, outcome: Result) {
+        let in_mesh = self.mesh.as_ref().is_some_and(|mesh| mesh.origin == Origin::Arrays);
+        if outcome.is_err() || !in_mesh || self.settled < self.steps.len() {
+            self.add_command(Command::owned(name, move |_| outcome));
+        }
+    }
+
+    pub fn add_calls(&mut self, offsets: Result<impl ExactSizeIterator<Item = u32>>) {
+        match offsets {
+            Err(error) => self.add_command(Command::owned_in_begin("glCallLists", move |_| Err(error))),
+            Ok(offsets) => self.attempt(|this| {
+                let mut copy = Vec::new();
+                copy.try_reserve_exact(offsets.len())?;
+                copy.extend(offsets);
+                this.push_opaque(Step::CallEach(copy.into()))
+            }),
+        }
+    }
+
+    pub fn finish(mut self) -> Result<List> {
+        self.attempt(Self::settle);
+        if self.out_of_memory { Err(Error::OutOfMemory) } else { Ok(List(self.steps.into())) }
+    }
+}

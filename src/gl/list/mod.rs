@@ -1,0 +1,186 @@
+//! Display lists: their names, and calling them.
+
+mod compiler;
+mod mesh;
+
+use std::sync::Arc;
+
+use compiler::Compiler;
+use mesh::Mesh;
+
+use crate::gl::consts::*;
+use crate::gl::{Command, Context, Error, ListMode, Result, Value};
+use crate::vertex::{Attribute, Mode};
+
+const MAX_NESTING: u32 = 64;
+/// A list that calls itself twice asks for 2^64 calls. Once this many have been ignored for their depth,
+/// so are all others until the outermost list returns.
+const MAX_TOO_DEEP: u32 = 1 << 12;
+
+enum Step {
+    /// Sets an attribute, or gives a vertex if that is the position.
+    Value(Attribute, [f32; 4]),
+    Begin(Mode),
+    Mesh(Box<Mesh>),
+    Call(u32),
+    /// Offsets from the list base.
+    CallEach(Box<[u32]>),
+    Command(Command),
+}
+
+pub struct List(Box<[Step]>);
+
+#[derive(Default)]
+pub struct Lists {
+    pub base: u32,
+    /// The open list. It replaces the old one of its name only at `glEndList`.
+    pub(super) compiler: Option<Box<Compiler>>,
+    depth: u32,
+    too_deep: u32,
+}
+
+/// The types in which `glCallLists` takes its offsets.
+#[derive(Clone, Copy)]
+pub struct Offsets {
+    pub width: usize,
+    decode: fn(&[u8]) -> u32,
+}
+
+impl Offsets {
+    pub fn of_type(kind: u32) -> Result<Self> {
+        use bytemuck::pod_read_unaligned as read;
+        let big_endian = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u32::from(byte));
+        let (width, decode): (usize, fn(&[u8]) -> u32) = match kind {
+            GL_BYTE => (1, |bytes| read::<i8>(bytes) as u32),
+            GL_UNSIGNED_BYTE => (1, |bytes| bytes[0].into()),
+            GL_SHORT => (2, |bytes| read::<i16>(bytes) as u32),
+            GL_UNSIGNED_SHORT => (2, |bytes| read::<u16>(bytes).into()),
+            GL_INT | GL_UNSIGNED_INT => (4, read),
+            GL_FLOAT => (4, |bytes| read::<f32>(bytes) as i64 as u32),
+            GL_2_BYTES => (2, big_endian),
+            GL_3_BYTES => (3, big_endian),
+            GL_4_BYTES => (4, big_endian),
+            _ => return Err(Error::bad_enum(kind)),
+        };
+        Ok(Self { width, decode })
+    }
+
+    pub fn read(self, bytes: &[u8]) -> impl ExactSizeIterator<Item = u32> + Clone {
+        bytes.chunks_exact(self.width).map(self.decode)
+    }
+}
+
+impl Context {
+    pub fn gen_lists(&mut self, count: u32) -> u32 {
+        self.shared.lists.lock().reserve_block(count).unwrap_or(0)
+    }
+
+    pub fn delete_lists(&mut self, first: u32, count: u32) {
+        if let Some(span) = count.checked_sub(1) {
+            self.shared.lists.lock().remove_range(first..=first.saturating_add(span));
+        }
+    }
+
+    /// `glGenLists` makes empty lists, which need no object.
+    pub fn is_list(&mut self, name: u32) -> bool {
+        self.shared.lists.lock().is_used(name)
+    }
+
+    pub fn list_base(&mut self, base: u32) {
+        self.lists.base = base;
+    }
+
+    pub fn new_list(&mut self, name: u32, mode: u32) -> Result {
+        if name == 0 {
+            return Err(Error::InvalidValue("list must not be 0"));
+        }
+        let mode = match mode {
+            GL_COMPILE => ListMode::Compile,
+            GL_COMPILE_AND_EXECUTE => ListMode::CompileAndExecute,
+            _ => return Err(Error::bad_enum(mode)),
+        };
+        if self.compiling() {
+            return Err(Error::InvalidOperation("another list is open"));
+        }
+        self.list_mode = mode;
+        self.lists.compiler = Some(Box::new(Compiler::new(name)));
+        Ok(())
+    }
+
+    pub fn end_list(&mut self) -> Result {
+        let compiler =
+            self.lists.compiler.take().ok_or(Error::InvalidOperation("glEndList must follow glNewList"))?;
+        self.list_mode = ListMode::Off;
+        let (name, list) = (compiler.name, compiler.finish()?);
+        // The old list is dropped after the lock.
+        let _old = self.shared.lists.lock().insert(name, Arc::new(list));
+        Ok(())
+    }
+
+    /// Adds a command to the open list.
+    #[inline(never)]
+    pub fn record(&mut self, command: Command) {
+        if let Some(compiler) = &mut self.lists.compiler {
+            compiler.add_command(command);
+        }
+    }
+
+    pub fn call_list(&mut self, name: u32) {
+        if self.lists.depth == 0 {
+            self.lists.too_deep = 0;
+        } else if self.lists.depth == MAX_NESTING || self.lists.too_deep == MAX_TOO_DEEP {
+            self.lists.too_deep = MAX_TOO_DEEP.min(self.lists.too_deep + 1);
+            return;
+        }
+        let Some(list) = self.shared.lists.lock().get(name).cloned() else { return };
+        self.lists.depth += 1;
+        list.0.iter().for_each(|step| self.run_step(step));
+        self.lists.depth -= 1;
+    }
+
+    /// `glCallLists`, with its offsets or the error in its arguments.
+    pub fn call_lists(&mut self, offsets: Result<impl ExactSizeIterator<Item = u32> + Clone>) -> Result {
+        if let Some(compiler) = &mut self.lists.compiler {
+            compiler.add_calls(offsets.clone());
+        }
+        if self.executing() {
+            self.call_each(offsets?);
+        }
+        Ok(())
+    }
+
+    fn call_each(&mut self, offsets: impl Iterator<Item = u32>) {
+        let base = self.lists.base;
+        offsets.for_each(|offset| self.call_list(base.wrapping_add(offset)));
+    }
+
+    #[inline]
+    fn run_step(&mut self, step: &Step) {
+        match step {
+            Step::Value(attribute, value) => self.specify(*attribute, *value),
+            Step::Begin(mode) => self.begin_from_list(*mode),
+            Step::Mesh(mesh) => mesh.run(self),
+            Step::Call(name) => self.call_list(*name),
+            Step::CallEach(offsets) => self.call_each(offsets.iter().copied()),
+            Step::Command(command) => command.run(self),
+        }
+    }
+
+    fn begin_from_list(&mut self, mode: Mode) {
+        Command::Begin(crate::gl::GlEnum::to_gl(mode)).run(self);
+    }
+
+    pub fn get_list(&self, pname: u32) -> Option<Value> {
+        Some(match pname {
+            GL_LIST_BASE => self.lists.base.into(),
+            GL_LIST_INDEX => self.lists.compiler.as_ref().map_or(0, |compiler| compiler.name).into(),
+            GL_LIST_MODE => match self.list_mode {
+                ListMode::Off => 0.into(),
+                ListMode::Compile => GL_COMPILE.into(),
+                ListMode::CompileAndExecute => GL_COMPILE_AND_EXECUTE.into(),
+            },
+            GL_MAX_LIST_NESTING => MAX_NESTING.into(),
+            _ => return None,
+        })
+    }
+}

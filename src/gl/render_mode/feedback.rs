@@ -1,0 +1,94 @@
+//! Feedback: primitives as tokens and transformed vertices.
+
+use super::{Output, Records};
+use crate::gl::consts::*;
+use crate::gl::{Context, Error, Result, gl_enum};
+use crate::vertex::{Detail, Shaded, Visible};
+
+gl_enum!(pub enum VertexKind {
+    GL_2D => Xy,
+    GL_3D => Xyz,
+    GL_3D_COLOR => XyzColor,
+    GL_3D_COLOR_TEXTURE => XyzColorTexture,
+    GL_4D_COLOR_TEXTURE => XyzwColorTexture,
+});
+
+pub struct Feedback {
+    pub records: Records,
+    pub kind: VertexKind,
+    color_index: bool,
+}
+
+impl Default for Feedback {
+    fn default() -> Self {
+        Self { records: Records::default(), kind: VertexKind::Xy, color_index: false }
+    }
+}
+
+impl Feedback {
+    pub fn detail(&self) -> Detail {
+        match self.kind {
+            VertexKind::Xy | VertexKind::Xyz => Detail::Position,
+            _ if self.color_index => Detail::Index,
+            _ => Detail::Rgba,
+        }
+    }
+
+    pub fn primitive(&mut self, visible: Visible<'_>) {
+        match visible {
+            Visible::Point(vertex) => self.record(&[GL_POINT_TOKEN as f32], std::slice::from_ref(vertex)),
+            Visible::Line { ends, stipple_restarts: true } => {
+                self.record(&[GL_LINE_RESET_TOKEN as f32], ends)
+            }
+            Visible::Line { ends, .. } => self.record(&[GL_LINE_TOKEN as f32], ends),
+            Visible::Polygon(corners) => {
+                self.record(&[GL_POLYGON_TOKEN as f32, corners.len() as f32], corners)
+            }
+        }
+    }
+
+    fn record(&mut self, head: &[f32], vertices: &[Shaded]) {
+        let color = if self.color_index { 1 } else { 4 };
+        let (window, color, texture) = match self.kind {
+            VertexKind::Xy => (2, 0, 0),
+            VertexKind::Xyz => (3, 0, 0),
+            VertexKind::XyzColor => (3, color, 0),
+            VertexKind::XyzColorTexture => (3, color, 4),
+            VertexKind::XyzwColorTexture => (4, color, 4),
+        };
+        let parts = vertices.iter().flat_map(|vertex| {
+            [&vertex.window[..window], &vertex.color[..color], &vertex.coordinates[0][..texture]]
+        });
+        head.iter().chain(parts.flatten()).for_each(|value| self.records.push(value.to_bits()));
+    }
+}
+
+impl Context {
+    pub fn feedback_buffer(&mut self, size: usize, kind: VertexKind, address: usize) -> Result {
+        if self.render_mode.output == Output::Feedback {
+            return Err(Error::InvalidOperation("the buffer cannot change while the mode is GL_FEEDBACK"));
+        }
+        let records = Records::new(address, size)?;
+        self.render_mode.feedback = Feedback { records, kind, color_index: self.format.index_bits > 0 };
+        Ok(())
+    }
+
+    pub fn pass_through(&mut self, marker: f32) {
+        self.feed(&[GL_PASS_THROUGH_TOKEN as f32, marker], &[]);
+    }
+
+    /// Feeds back a bitmap or a pixel rectangle at the raster position, and says whether that is all it does.
+    pub fn feed_pixel_operation(&mut self, token: u32) -> bool {
+        if !self.is_rendering() {
+            self.feed(&[token as f32], &[self.raster_vertex()]);
+        }
+        !self.is_rendering()
+    }
+
+    fn feed(&mut self, head: &[f32], vertices: &[Shaded]) {
+        if self.render_mode.output == Output::Feedback {
+            self.flush_vertices();
+            self.render_mode.feedback.record(head, vertices);
+        }
+    }
+}

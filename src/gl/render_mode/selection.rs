@@ -1,0 +1,88 @@
+//! Selection: the name stack and hit records.
+
+use super::{Output, Records};
+use crate::gl::{ClientMemory, Context, Error, Result};
+use crate::vertex::Shaded;
+
+pub const MAX_NAME_STACK_DEPTH: usize = 128;
+
+#[derive(Default)]
+pub struct Selection {
+    pub records: Records,
+    pub names: Vec<u32>,
+    /// The nearest and farthest depth hit since the last record.
+    depths: Option<[f32; 2]>,
+    hits: usize,
+}
+
+impl Selection {
+    pub fn hit(&mut self, vertices: &[Shaded]) {
+        for depth in vertices.iter().map(|vertex| vertex.window[2]) {
+            let [near, far] = self.depths.unwrap_or([depth; 2]);
+            self.depths = Some([near.min(depth), far.max(depth)]);
+        }
+    }
+
+    fn write_record(&mut self) {
+        let Some(depths) = self.depths.take() else { return };
+        self.records.push(self.names.len() as u32);
+        let depths = depths.map(|depth| (f64::from(depth) * f64::from(u32::MAX) + 0.5) as u32);
+        depths.iter().chain(&self.names).for_each(|&word| self.records.push(word));
+        self.hits += 1;
+    }
+
+    /// Ends selection, and returns the number of hit records if all fitted.
+    pub fn deliver(&mut self, memory: &impl ClientMemory) -> Option<usize> {
+        self.write_record();
+        self.names.clear();
+        let hits = std::mem::take(&mut self.hits);
+        self.records.deliver(memory).map(|_| hits)
+    }
+}
+
+impl Context {
+    pub fn select_buffer(&mut self, size: usize, address: usize) -> Result {
+        if self.render_mode.output == Output::Select {
+            return Err(Error::InvalidOperation("the buffer cannot change while the mode is GL_SELECT"));
+        }
+        self.render_mode.selection.records = Records::new(address, size)?;
+        Ok(())
+    }
+
+    /// Changes the name stack, unless `refusal` finds an error for its depth. Only selection has one.
+    fn change_names(
+        &mut self,
+        refusal: impl FnOnce(usize) -> Option<Error>,
+        change: impl FnOnce(&mut Vec<u32>),
+    ) -> Result {
+        if self.render_mode.output != Output::Select {
+            return Ok(());
+        }
+        refusal(self.render_mode.selection.names.len()).map_or(Ok(()), Err)?;
+        self.flush_vertices();
+        self.render_mode.selection.write_record();
+        change(&mut self.render_mode.selection.names);
+        Ok(())
+    }
+
+    pub fn init_names(&mut self) -> Result {
+        self.change_names(|_| None, Vec::clear)
+    }
+
+    pub fn push_name(&mut self, name: u32) -> Result {
+        let full = |depth| (depth == MAX_NAME_STACK_DEPTH).then_some(Error::StackOverflow);
+        self.change_names(full, |names| names.push(name))
+    }
+
+    pub fn pop_name(&mut self) -> Result {
+        self.change_names(|depth| (depth == 0).then_some(Error::StackUnderflow), |names| _ = names.pop())
+    }
+
+    pub fn load_name(&mut self, name: u32) -> Result {
+        let empty = |depth| (depth == 0).then_some(Error::InvalidOperation("the name stack is empty"));
+        self.change_names(empty, |names| {
+            names.pop();
+            names.push(name);
+        })
+    }
+}
