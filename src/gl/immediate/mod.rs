@@ -7,7 +7,7 @@ mod material;
 pub use attributes::{CurrentGroup, generic_attribute, texture_attribute};
 use batch::Batch;
 pub use batch::{Streams, append_run, whole_run};
-pub use material::{Materials, material_change};
+pub use material::{Materials, material_attributes, material_change};
 
 use crate::fpu;
 use crate::gl::{Context, Error, Result, gl_enum};
