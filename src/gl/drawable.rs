@@ -370,8 +370,10 @@ impl Drawable {
 
     /// Shows the back buffer, which keeps its content.
     pub fn swap(&self, queue: &mut Queue) -> Result<Arc<Buffers>, Lost> {
-        // The workers draw while we wait for the window system.
-        queue.flush();
+        if self.remote {
+            // The workers draw while we wait for the window system.
+            queue.flush();
+        }
         let mut state = self.state.lock();
         let frame = self.follow(&mut state, queue)?;
         if let Some(back) = &frame.buffers.back {
@@ -389,8 +391,8 @@ impl Drawable {
         let mut state = self.state.lock();
         let frame = self.follow(&mut state, queue)?;
         let front = &frame.buffers.front;
-        queue.finish();
         let changed = !front.is_stale() && resolve(queue, front, &*frame.front_store, Resolve::Changed);
+        queue.finish();
         if changed {
             if !self.format.double_buffered {
                 frame.buffers.end_frame();

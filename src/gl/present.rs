@@ -45,6 +45,8 @@ impl Drawables {
 impl Context {
     /// Nothing changes if it fails. What was drawn to the earlier drawables must have been finished.
     pub fn bind(&mut self, draw: &Arc<Drawable>, read: &Arc<Drawable>) -> Result<(), Lost> {
+        // A thread that exited may have left work behind.
+        self.queue.finish();
         let draw_buffers = draw.update(&mut self.queue)?;
         let read_buffers =
             if Arc::ptr_eq(draw, read) { draw_buffers.clone() } else { read.update(&mut self.queue)? };
