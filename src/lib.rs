@@ -12,6 +12,7 @@ pub mod queue;
 pub mod raster;
 pub mod sample;
 pub mod settings;
+pub mod shader;
 pub mod simd;
 pub mod vertex;
 

@@ -123,9 +123,16 @@ impl Queue {
         self.push(Action::Clear(clear), 0);
     }
 
+    /// A vertex program can put a vertex anywhere.
+    #[inline]
+    fn is_unseen(&self, draw: &Draw<'_>) -> bool {
+        draw.bounds
+            .is_some_and(|bounds| self.vertex.program.is_none() && vertex::is_unseen(bounds, &self.transform))
+    }
+
     pub fn draw(&mut self, draw: &Draw<'_>) {
         self.draws += 1;
-        if draw.bounds.is_some_and(|bounds| vertex::is_unseen(bounds, &self.transform)) {
+        if self.is_unseen(draw) {
             return;
         }
         let (needs, attributes) = *self.needs.get_or_insert_with(|| {
@@ -152,7 +159,7 @@ impl Queue {
 
     /// Draws nothing, and tells `sink` at once, in order, what would be rasterized.
     pub fn feedback(&mut self, draw: &Draw<'_>, detail: Detail, sink: &mut dyn FnMut(Visible<'_>)) {
-        if draw.bounds.is_some_and(|bounds| vertex::is_unseen(bounds, &self.transform)) {
+        if self.is_unseen(draw) {
             return;
         }
         let (needs, mut cursor) = (detail.needs(), Cursor::default());

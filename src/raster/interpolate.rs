@@ -104,7 +104,7 @@ pub fn coordinates<S: Simd>(
     out: &mut [Row; 3],
 ) {
     let (layout, varyings) = (&batch.pipeline.layout, &batch.scene.varyings[..]);
-    if matches!(batch.pipeline.kind, Kind::Point { sprite, .. } if sprite >> unit & 1 != 0) {
+    if matches!(batch.pipeline.kind, Kind::Point { sprite: Some(sprite), .. } if sprite >> unit & 1 != 0) {
         for (i, stamp) in (0..BATCH).zip(stamps) {
             let (at, [s, t]) = (Positions::of(simd, stamp), batch.planes(stamp, 0));
             out[0][i].store(at.on(s));

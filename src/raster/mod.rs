@@ -14,6 +14,7 @@ mod interpolate;
 mod output;
 mod painter;
 mod pipeline;
+mod program;
 mod rectangle;
 mod scene;
 mod setup;
@@ -26,6 +27,7 @@ mod watch;
 
 pub use painter::draw_tile;
 pub use pipeline::{Kind, Layout, Pixels};
+pub use program::Outputs;
 pub use rectangle::stamp_span;
 pub use scene::Scene;
 pub use setup::{Corner, GUARD_CENTER, GUARD_RADIUS, Origin, SUBPIXELS, depth_slope, doubled_area};

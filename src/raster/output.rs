@@ -91,7 +91,7 @@ pub fn write<S: Simd>(
             logic_op: state.logic_op,
             mask: state.color_mask & buffer.format.writable(),
         };
-        write_buffer(simd, &output, stamps, scratch.colors(buffer.output), tile.stamps_mut()?);
+        write_buffer(simd, &output, stamps, scratch.colors(batch, buffer.output), tile.stamps_mut()?);
     }
     Ok(())
 }

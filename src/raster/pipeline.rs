@@ -2,7 +2,7 @@
 
 use super::depth::Tests;
 use super::stencil::Side;
-use super::{Clear, ColorFormat, Compare, State, TEXTURE_UNITS, Target, combine};
+use super::{Clear, ColorFormat, Compare, Outputs, State, TEXTURE_UNITS, Target, combine};
 
 /// What the values of a pixel rectangle are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +24,10 @@ pub enum Kind {
         smooth: bool,
         stipple: Option<(u16, u16)>,
     },
-    /// `sprite` has a bit for each unit whose coordinates are replaced.
+    /// A `sprite` has a bit for each unit whose coordinates are replaced.
     Point {
         smooth: bool,
-        sprite: u8,
+        sprite: Option<u8>,
     },
     Bitmap,
     Pixels(Pixels),
@@ -55,6 +55,8 @@ pub struct Layout {
     /// The fog value is an eye z, whose magnitude counts.
     pub fog_is_signed: bool,
     pub coordinates: [u8; TEXTURE_UNITS],
+    /// The first of the varyings that a shader declares.
+    pub declared: u8,
     /// A bit for each unit whose q is not always 1.
     pub projective: u8,
     /// Each primitive has the colours of its last vertex.
@@ -77,6 +79,7 @@ pub struct Pipeline {
     pub stencil: Option<Box<[Side; 2]>>,
     pub alpha_test: Option<(Compare, i32)>,
     pub texturing: combine::Plan,
+    pub outputs: Outputs,
     /// Some step after the early tests has an effect.
     pub shades: bool,
     pub writes_color: bool,
@@ -94,14 +97,16 @@ impl Pipeline {
         let tests_change_something = tests.writes_depth
             || state.samples_passed.is_some()
             || stencil.is_some_and(|sides| sides.iter().any(|side| side.can_write()));
-        let discards = alpha_test.is_some() || kind.is_smooth();
-        let (early, late) = if state.watch.is_some() || kind == Kind::Pixels(Pixels::Depth) {
-            (None, Some(tests))
-        } else if discards && tests_change_something {
-            (tests.rejecting_only(), Some(tests))
-        } else {
-            (Some(tests).filter(Tests::is_needed), None)
-        };
+        let outputs = state.program.as_ref().map(|binding| Outputs::of(&binding.program)).unwrap_or_default();
+        let discards = alpha_test.is_some() || kind.is_smooth() || outputs.discard.is_some();
+        let (early, late) =
+            if state.watch.is_some() || kind == Kind::Pixels(Pixels::Depth) || outputs.depth.is_some() {
+                (None, Some(tests))
+            } else if discards && tests_change_something {
+                (tests.rejecting_only(), Some(tests))
+            } else {
+                (Some(tests).filter(Tests::is_needed), None)
+            };
         let writes_color = state.color_mask != 0 && !target.color.is_empty();
         let white = layout.white && kind != Kind::Pixels(Pixels::Color);
         Self {
@@ -115,6 +120,7 @@ impl Pipeline {
             alpha_test: alpha_test
                 .map(|(func, value)| (func, libm::rintf(value.clamp(0.0, 1.0) * 255.0) as i32)),
             texturing: combine::Plan::new(&state.units, white),
+            outputs,
             shades: writes_color || late.is_some(),
             writes_color,
             color_index,

@@ -6,7 +6,7 @@ use super::batch::{Batch, Stamp};
 use super::combine::{self, CONSTANT, PRIMARY, RESULT, Registers};
 use super::interpolate::{self, Weights};
 use super::pipeline::{Kind, Pixels};
-use super::{Compare, coverage, fog, index, rectangle};
+use super::{Compare, coverage, fog, index, program, rectangle};
 use crate::sample::{self, Lod, Lookup, Shape};
 use crate::simd::*;
 
@@ -20,6 +20,7 @@ pub struct Scratch {
     depths: Row<u32>,
     registers: Registers,
     sampling: sample::Scratch,
+    program: program::Scratch,
 }
 
 impl Scratch {
@@ -29,14 +30,19 @@ impl Scratch {
 
     /// The colours for a buffer that receives `output`.
     #[inline]
-    pub(super) fn colors(&self, _output: u8) -> &Colors {
-        &self.registers[RESULT]
+    pub(super) fn colors(&self, batch: &Batch<'_>, output: u8) -> &Colors {
+        if batch.pipeline.outputs.extra_colors >> output & 1 != 0 {
+            &self.program.colors[usize::from(output)]
+        } else {
+            &self.registers[RESULT]
+        }
     }
 
     /// The fragments' depths, if they do not come from their primitives.
     #[inline]
     pub(super) fn depths(&self, batch: &Batch<'_>) -> Option<&Row<u32>> {
-        matches!(batch.pipeline.kind, Kind::Pixels(Pixels::Depth)).then_some(&self.depths)
+        (matches!(batch.pipeline.kind, Kind::Pixels(Pixels::Depth)) || batch.pipeline.outputs.depth.is_some())
+            .then_some(&self.depths)
     }
 }
 
@@ -56,6 +62,22 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
     }
     if matches!(pipeline.kind, Kind::Pixels(Pixels::Depth)) {
         scratch.depths.iter_mut().zip(&*stamps).for_each(|(depths, stamp)| depths.0 = *batch.pixels(stamp));
+    }
+    if let Some(binding) = &state.program {
+        let Scratch { weights, sampling, registers, depths, program, coverage, .. } = scratch;
+        let color = &mut registers[RESULT];
+        program::shade(
+            simd,
+            batch,
+            binding,
+            stamps,
+            program,
+            program::Shared { weights, sampling, color, depths },
+        );
+        if smooth {
+            coverage::scale_alpha(simd, coverage, count, color);
+        }
+        return;
     }
     if !pipeline.layout.flat || pipeline.texturing.sampled != 0 || state.fog.is_some() {
         interpolate::weigh(simd, stamps, &mut scratch.weights);

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU64;
 use crate::image::Rect;
 pub use crate::sample::Compare;
 use crate::sample::Sampler;
+use crate::shader::Binding;
 
 pub const TEXTURE_UNITS: usize = 8;
 
@@ -15,6 +16,8 @@ pub struct State {
     pub scissor: Rect,
     /// Rows from the bottom; bit 31 is the leftmost pixel.
     pub polygon_stipple: Option<Arc<[u32; 32]>>,
+    /// Takes the place of the units, the colour sum and fog.
+    pub program: Option<Arc<Binding>>,
     /// Only the units that are enabled and complete.
     pub units: [Option<TextureUnit>; TEXTURE_UNITS],
     /// Adds the secondary colour after texturing.
@@ -43,6 +46,7 @@ impl Default for State {
         Self {
             scissor: Rect::EVERYTHING,
             polygon_stipple: None,
+            program: None,
             units: Default::default(),
             color_sum: false,
             fog: None,

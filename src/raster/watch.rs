@@ -32,7 +32,7 @@ pub fn draw<S: Simd>(
         shade::color(simd, batch, one, scratch);
         fate.discarded = !fate.scissored && !has(one[0].mask);
         if let Some((func, reference)) = pipeline.alpha_test {
-            let (reached, colors) = (has(one[0].mask), scratch.colors(0));
+            let (reached, colors) = (has(one[0].mask), scratch.colors(batch, 0));
             shade::test_alpha(simd, (func, reference), one, colors);
             let incoming = colors[1][0][lane] >> 16;
             fate.alpha = reached.then_some(Tested {

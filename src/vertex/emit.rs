@@ -4,7 +4,7 @@ use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{self, Sink, Source, fan};
 use super::record::{BLOCKS, Job};
-use super::{MAX_WIDTH, varyings};
+use super::{MAX_WIDTH, program, varyings};
 use crate::image::Rect;
 use crate::raster::{Corner, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
 use crate::simd::*;
@@ -42,11 +42,16 @@ struct Emitter<'a> {
 
 pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destination<'_>) {
     let window = Window::new(job.state, to.target.depth_scale());
-    position::transform(simd, job, &mut work.vertices);
-    position::project(simd, job, window, &mut work.vertices);
-
     let (layout, slots) = varyings::layout(job);
     let (view, start) = (job.state.viewport, to.scene.varyings.len());
+    if let Some(shading) = &job.state.program {
+        to.scene.varyings.resize(start + job.blocks() * LANES * slots, [0.0; 4]);
+        program::run(simd, job, shading, &layout, work, &mut to.scene.varyings[start..]);
+    } else {
+        position::transform(simd, job, &mut work.vertices);
+    }
+    position::project(simd, job, window, &mut work.vertices);
+
     let drawable = to.scene.states[to.state].drawable(to.target);
     let mut emitter = Emitter {
         to,
@@ -64,9 +69,13 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
 
     let (used, all) = (&emitter.used[..job.blocks()], &mut emitter.to.scene.varyings);
     if let Some(last) = used.iter().rposition(|&used| used).filter(|_| slots > 0) {
-        all.resize(start + (last + 1) * LANES * slots, [0.0; 4]);
-        varyings::compute(simd, job, &layout, slots, used, &mut all[start..]);
-        all.truncate(start + job.vertices * slots);
+        if job.state.program.is_none() {
+            all.resize(start + (last + 1) * LANES * slots, [0.0; 4]);
+            varyings::compute(simd, job, &layout, slots, used, &mut all[start..]);
+        }
+        all.truncate(start + job.vertices.min((last + 1) * LANES) * slots);
+    } else {
+        all.truncate(start);
     }
 }
 
@@ -86,8 +95,10 @@ impl Emitter<'_> {
     fn add_pipeline(&mut self, class: usize) -> u16 {
         let (points, lines) = (&self.job.state.points, &self.job.state.lines);
         let kind = match class {
-            POINTS if points.sprite => Kind::Point { smooth: false, sprite: points.replace_coordinates },
-            POINTS => Kind::Point { smooth: points.smooth, sprite: 0 },
+            POINTS if points.sprite => {
+                Kind::Point { smooth: false, sprite: Some(points.replace_coordinates) }
+            }
+            POINTS => Kind::Point { smooth: points.smooth, sprite: None },
             LINES => Kind::Line { smooth: lines.smooth, stipple: lines.stipple },
             _ => Kind::Polygon { smooth: self.job.state.polygons.smooth },
         };
@@ -118,7 +129,13 @@ impl Sink for Emitter<'_> {
     fn point(&mut self, source: Source, at: &Corner) {
         let points = &self.job.state.points;
         let mut size = points.size;
-        if points.attenuation != [1.0, 0.0, 0.0] {
+        if self
+            .job
+            .state
+            .program
+            .as_ref()
+            .map_or(points.attenuation != [1.0, 0.0, 0.0], |shading| shading.point_size)
+        {
             let place = usize::from(at.values[2] != 0.0) + 2 * usize::from(at.values[3] != 0.0);
             let vertex = source.vertices[place % 3];
             size = self.vertices.sizes[vertex / LANES][vertex % LANES];

@@ -4,7 +4,7 @@ use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{self, Sink, Source};
 use super::record::{BLOCKS, Job};
-use super::{Needs, varyings};
+use super::{Needs, program, varyings};
 use crate::raster::{Corner, Layout, TEXTURE_UNITS};
 use crate::simd::*;
 
@@ -43,7 +43,7 @@ impl Detail {
         let index = self == Self::Index;
         match self {
             Self::Position => Needs::default(),
-            _ => Needs { color: true, index, secondary: !index, fog: true, units: u8::MAX },
+            _ => Needs { color: true, index, secondary: !index, fog: true, units: u8::MAX, declared: 0 },
         }
     }
 }
@@ -52,10 +52,11 @@ impl Shaded {
     /// Appends the vertex to a scene's varyings, for fragments that are all alike.
     pub fn append(&self, needs: Needs, varyings: &mut Vec<[f32; 4]>) -> Layout {
         let unit = |color: [f32; 4]| color.map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
-        varyings.push(if needs.index { self.color } else { unit(self.color) });
+        varyings.extend(needs.color.then(|| if needs.index { self.color } else { unit(self.color) }));
         varyings.extend(needs.secondary.then(|| unit(self.secondary_color)));
         varyings.extend(needs.fog.then_some([self.fog; 4]));
         varyings.extend(set_bits(needs.units.into()).map(|unit| self.coordinates[unit]));
+        varyings.extend(std::iter::repeat_n([0.0; 4], needs.declared.into()));
         Layout { flat: true, projective: needs.units, ..needs.layout(false).0 }
     }
 }
@@ -73,13 +74,18 @@ struct Reporter<'a> {
 
 pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn FnMut(Visible<'_>)) {
     let window = Window::new(job.state, 1.0);
-    position::transform(simd, job, &mut work.vertices);
-    position::project(simd, job, window, &mut work.vertices);
+
     let (layout, slots) = varyings::layout(job);
     let mut varyings = vec![[0.0; 4]; job.blocks() * LANES * slots];
-    if slots > 0 {
-        varyings::compute(simd, job, &layout, slots, &[true; BLOCKS], &mut varyings);
+    if let Some(shading) = &job.state.program {
+        program::run(simd, job, shading, &layout, work, &mut varyings);
+    } else {
+        position::transform(simd, job, &mut work.vertices);
+        if slots > 0 {
+            varyings::compute(simd, job, &layout, slots, &[true; BLOCKS], &mut varyings);
+        }
     }
+    position::project(simd, job, window, &mut work.vertices);
     let vertices = &work.vertices;
     let mut reporter = Reporter { job, window, vertices, layout, varyings, slots, polygon: Vec::new(), sink };
     primitives::walk(job, &window, vertices, &mut work.clipper, &mut reporter);

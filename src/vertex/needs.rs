@@ -1,7 +1,8 @@
 //! What the fragment stages need from each vertex, and so which attributes a draw reads.
 
 use super::{Attribute, AttributeSet, Generate, Material, PolygonMode, State};
-use crate::raster::{self, Layout, TEXTURE_UNITS, Target};
+use crate::raster::{self, Layout, Outputs, TEXTURE_UNITS, Target};
+use crate::shader::{Program, Slot};
 use crate::simd::set_bits;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,13 +14,17 @@ pub struct Needs {
     pub fog: bool,
     /// A bit for each unit whose coordinates are used.
     pub units: u8,
+    /// The slots of the varyings that a shader declares.
+    pub declared: u8,
 }
 
 impl Needs {
     pub fn of(fragment: &raster::State, vertex: &State, target: &Target) -> Self {
         let smooth = vertex.points.smooth || vertex.lines.smooth || vertex.polygons.smooth;
         let visible = fragment.color_mask != 0 && !target.color.is_empty();
-        if visible || smooth || fragment.alpha_test.is_some() || fragment.watch.is_some() {
+        let decides =
+            fragment.program.as_ref().is_some_and(|binding| Outputs::of(&binding.program).affect_tests());
+        if visible || decides || smooth || fragment.alpha_test.is_some() || fragment.watch.is_some() {
             Self::shaded(fragment, target)
         } else {
             Self::default()
@@ -29,9 +34,27 @@ impl Needs {
     /// For fragments that are certain to be shaded.
     pub fn shaded(fragment: &raster::State, target: &Target) -> Self {
         let index = target.is_color_index();
+        if let Some(binding) = &fragment.program {
+            return Self::of_program(&binding.program);
+        }
         let units = (0..TEXTURE_UNITS).map(|unit| u8::from(fragment.units[unit].is_some()) << unit).sum();
         let (secondary, units) = if index { (false, 0) } else { (fragment.color_sum, units) };
-        Self { color: true, index, secondary, fog: fragment.fog.is_some(), units }
+        Self { color: true, index, secondary, fog: fragment.fog.is_some(), units, declared: 0 }
+    }
+
+    fn of_program(program: &Program) -> Self {
+        let mut needs = Self::default();
+        for port in &program.inputs {
+            match port.slot {
+                Slot::Color => needs.color = true,
+                Slot::SecondaryColor => (needs.color, needs.secondary) = (true, true),
+                Slot::Fog => needs.fog = true,
+                Slot::Texture(unit) => needs.units |= 1 << unit,
+                Slot::Varying => needs.declared = port.component as u8 / 4 + 1,
+                _ => {}
+            }
+        }
+        needs
     }
 
     /// Where each value goes, and the slots that a vertex takes.
@@ -44,13 +67,17 @@ impl Needs {
             layout.coordinates[unit] = slots;
             slots += 1;
         }
-        (layout, slots.into())
+        layout.declared = slots;
+        (layout, (slots + self.declared).into())
     }
 
     pub fn attributes(self, state: &State) -> AttributeSet {
         let mut set = AttributeSet::default().with(Attribute::POSITION);
         let mut add = |wanted: bool, attribute: Attribute| set.0 |= u64::from(wanted) << attribute.0;
         add(state.polygons.smooth || state.polygons.mode != [PolygonMode::Fill; 2], Attribute::EDGE_FLAG);
+        if let Some(shading) = &state.program {
+            return shading.attributes(set);
+        }
         add(self.fog && state.fog_from_attribute, Attribute::FOG);
         match &state.lighting {
             Some(lighting) if self.color => {

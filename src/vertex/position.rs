@@ -6,6 +6,8 @@ use glam::{Mat4, Vec3, Vec4};
 use super::record::{BLOCKS, Job};
 use super::{Attribute, CLIP_PLANES, MAX_WIDTH, State, Transform, clip};
 use crate::raster::{Corner, GUARD_CENTER, GUARD_RADIUS, SUBPIXELS};
+use crate::sample;
+use crate::shader::Machine;
 use crate::simd::*;
 
 /// A vertex's code has a bit for each plane that it is outside of.
@@ -21,11 +23,18 @@ const SAFE_RADIUS: f32 = GUARD_RADIUS - 256.0;
 pub struct Work {
     pub(super) vertices: Box<Vertices>,
     pub(super) clipper: clip::Clipper,
+    pub(super) machine: Machine,
+    pub(super) sampling: Box<sample::Scratch>,
 }
 
 impl Default for Work {
     fn default() -> Self {
-        Self { vertices: bytemuck::zeroed_box(), clipper: clip::Clipper::default() }
+        Self {
+            vertices: bytemuck::zeroed_box(),
+            clipper: clip::Clipper::default(),
+            machine: Machine::default(),
+            sampling: bytemuck::zeroed_box(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Mat4, Vec3, Vec4};
 
-use super::Attribute;
+use super::{Attribute, Shading};
 use crate::raster::TEXTURE_UNITS;
 
 pub const LIGHTS: usize = 8;
@@ -23,6 +23,8 @@ pub struct Transform {
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
+    /// Takes the place of the matrices, normals, lighting and coordinates.
+    pub program: Option<Shading>,
     pub viewport: Viewport,
     /// Clamps depth to its range instead of clipping at the near and far planes.
     pub depth_clamp: bool,

@@ -52,7 +52,20 @@ pub struct Eye<S: Simd> {
 
 /// Where the job's varyings go, and the slots that a vertex takes.
 pub fn layout(job: &Job<'_>) -> (Layout, usize) {
-    let (state, needs) = (job.state, job.needs);
+    let (state, needs, view) = (job.state, job.needs, job.state.viewport);
+    let depth_range = state.depth_clamp.then(|| [view.near.min(view.far), view.near.max(view.far)]);
+    if let Some(shading) = &state.program {
+        let (layout, slots) = needs.layout(shading.two_side);
+        return (
+            Layout {
+                flat: state.flat_shading,
+                projective: shading.projective(needs.units),
+                depth_range,
+                ..layout
+            },
+            slots,
+        );
+    }
     let (mut layout, slots) = needs.layout(state.lighting.as_ref().is_some_and(|lighting| lighting.two_side));
     let given = |attribute: Attribute| job.constant(attribute).filter(|_| job.attributes.contains(attribute));
     let color = given(if needs.index { Attribute::INDEX } else { Attribute::COLOR })
@@ -67,9 +80,7 @@ pub fn layout(job: &Job<'_>) -> (Layout, usize) {
         });
         layout.projective |= u8::from(!(keeps_q && job.is_affine(Attribute::texture(unit)))) << unit;
     }
-    let view = state.viewport;
-    layout.depth_range = state.depth_clamp.then(|| [view.near.min(view.far), view.near.max(view.far)]);
-    (layout, slots)
+    (Layout { depth_range, ..layout }, slots)
 }
 
 /// The rows of the matrix for normals.
@@ -81,8 +92,8 @@ fn normal_matrix(job: &Job<'_>) -> [Vec3; 3] {
 
 /// The varyings of one block of vertices.
 pub struct Records<'a> {
-    values: &'a mut [[f32; 4]],
-    slots: usize,
+    pub values: &'a mut [[f32; 4]],
+    pub slots: usize,
 }
 
 impl Records<'_> {
@@ -160,7 +171,8 @@ pub fn compute<S: Simd>(
         match &lights {
             Some(lights) => light::light(simd, job, lights, &eye, block, layout, &mut records),
             None if needs.index => records.copy(0, job, Attribute::INDEX, block),
-            None => records.copy_color(0, job, Attribute::COLOR, block),
+            None if needs.color => records.copy_color(0, job, Attribute::COLOR, block),
+            None => {}
         }
         if needs.secondary && lights.is_none() {
             records.copy_color(1, job, Attribute::SECONDARY_COLOR, block);

@@ -1,0 +1,225 @@
+//! Runs a fragment shader or program in place of texturing, colour sum and fog.
+
+use bytemuck::Zeroable;
+
+use super::batch::{Batch, COLOR_BUFFERS, Positions, Stamp};
+use super::interpolate::{self, Varying, Weights};
+use super::pipeline::{Kind, Pixels};
+use super::rectangle;
+use super::scene::{DEPTH, ONE};
+use crate::image::tile::{LANE_X, LANE_Y};
+use crate::sample;
+use crate::shader::{Binding, Machine, Operand, Port, Program, Slot, lane_mask};
+use crate::simd::*;
+
+/// What a program gives a fragment.
+#[derive(Clone, Copy, Default)]
+pub struct Outputs {
+    /// A bit for each draw buffer, after the first, that has a colour of its own.
+    pub extra_colors: u8,
+    pub depth: Option<Operand>,
+    pub discard: Option<Operand>,
+    color: [Option<Operand>; 4],
+}
+
+fn color_of(program: &Program, slot: Slot) -> [Option<Operand>; 4] {
+    slot.ports().map(|port| program.output(port))
+}
+
+impl Outputs {
+    pub fn of(program: &Program) -> Self {
+        let extra = |port: Port| if let Slot::Data(buffer @ 1..) = port.slot { 1 << buffer } else { 0 };
+        Self {
+            extra_colors: program.outputs.iter().fold(0, |all, output| all | extra(output.0)),
+            depth: program.output(Slot::Depth.port(0)),
+            discard: program.output(Slot::Discard.port(0)),
+            color: color_of(program, if program.writes(Slot::Color) { Slot::Color } else { Slot::Data(0) }),
+        }
+    }
+
+    /// Whether the program matters even where no colour is written.
+    pub fn affect_tests(&self) -> bool {
+        self.depth.is_some() || self.discard.is_some()
+    }
+}
+
+/// Working memory for programs, kept by each thread.
+#[derive(Zeroable)]
+pub struct Scratch {
+    machine: Option<Box<Machine>>,
+    /// By draw buffer. The first is free, since that colour goes where the fixed stages leave theirs.
+    pub colors: [Colors; COLOR_BUFFERS],
+}
+
+/// The memory that a program shares with the fixed stages.
+pub struct Shared<'a> {
+    pub weights: &'a mut Weights,
+    pub sampling: &'a mut sample::Scratch,
+    pub color: &'a mut Colors,
+    pub depths: &'a mut Row<u32>,
+}
+
+#[simd]
+pub fn shade<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    binding: &Binding,
+    stamps: &mut [Stamp<'_>],
+    scratch: &mut Scratch,
+    shared: Shared<'_>,
+) {
+    let (program, outputs, count) = (&*binding.program, &batch.pipeline.outputs, stamps.len());
+    let machine = scratch.machine.get_or_insert_default();
+    let (mut rows, mut weighed) = (machine.inputs(program), false);
+    // The declared varyings are one long vector, and a slot of a vertex holds four of them.
+    for ports in program.inputs.chunk_by(|a, b| (a.slot, a.component / 4) == (b.slot, b.component / 4)) {
+        let Some(rows) = rows.split_off_mut(..ports.len()) else { break };
+        if let Some(slot) = interpolated_slot(batch, ports[0]) {
+            if !std::mem::replace(&mut weighed, true) {
+                interpolate::weigh(simd, stamps, shared.weights);
+            }
+            interpolate(simd, batch, stamps, slot, ports, shared.weights, rows);
+        } else {
+            generate(simd, batch, stamps, ports, shared.color, rows);
+        }
+    }
+    machine.run(simd, binding, count, shared.sampling);
+    store_colors(simd, machine, outputs.color, count, shared.color);
+    for buffer in set_bits(outputs.extra_colors.into()) {
+        store_colors(
+            simd,
+            machine,
+            color_of(program, Slot::Data(buffer as u8)),
+            count,
+            &mut scratch.colors[buffer],
+        );
+    }
+    if let Some(depth) = outputs.depth {
+        let scale = batch.target.depth_scale();
+        let [near, far] = batch.pipeline.layout.depth_range.unwrap_or([0.0, 1.0]);
+        for (index, out) in shared.depths.iter_mut().enumerate().take(count) {
+            out.store(round(clamp(machine.output(depth, index).load(simd), near, far) * scale));
+        }
+    }
+    if let Some(discard) = outputs.discard {
+        for (index, stamp) in stamps.iter_mut().enumerate() {
+            stamp.mask &= machine.output(discard, index).load(simd).simd_eq(0.0).to_bitmask() as u16;
+        }
+    }
+}
+
+#[simd]
+fn store_colors<S: Simd>(
+    simd: S,
+    machine: &Machine,
+    [r, g, b, a]: [Option<Operand>; 4],
+    count: usize,
+    out: &mut Colors,
+) {
+    for index in 0..count.min(BATCH) {
+        let color = [
+            machine.load(simd, r, index, 0.0),
+            machine.load(simd, g, index, 0.0),
+            machine.load(simd, b, index, 0.0),
+            machine.load(simd, a, index, 1.0),
+        ];
+        Color::from_floats(color).store(out, index);
+    }
+}
+
+/// Where the vertices have an input, for front faces, if it comes from them.
+fn interpolated_slot(batch: &Batch<'_>, port: Port) -> Option<usize> {
+    let layout = &batch.pipeline.layout;
+    Some(usize::from(match (port.slot, batch.pipeline.kind) {
+        (Slot::Color, Kind::Pixels(Pixels::Color)) => return None,
+        (Slot::Texture(unit), Kind::Point { sprite: Some(replaced), .. }) if replaced >> unit & 1 != 0 => {
+            return None;
+        }
+        (Slot::Color, _) => 0,
+        (Slot::SecondaryColor, _) => 1,
+        (Slot::Fog, _) => layout.fog,
+        (Slot::Texture(unit), _) => layout.coordinates[usize::from(unit)],
+        (Slot::Varying, _) => layout.declared + port.component as u8 / 4,
+        _ => return None,
+    }))
+}
+
+#[simd]
+fn interpolate<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    slot: usize,
+    ports: &[Port],
+    weights: &Weights,
+    rows: &mut [Row],
+) {
+    let (layout, varyings) = (&batch.pipeline.layout, &batch.scene.varyings[..]);
+    let is_color = matches!(ports[0].slot, Slot::Color | Slot::SecondaryColor);
+    for (i, stamp) in (0..BATCH).zip(stamps) {
+        let slot = if is_color { batch.color_slot(stamp, slot == 1) } else { slot };
+        if is_color && layout.flat {
+            let color = &varyings[stamp.primitive.vertices[2] as usize + slot];
+            for (row, port) in rows.iter_mut().zip(ports) {
+                row[i].store(Floats::splat(simd, color[port.component as usize % 4]));
+            }
+            continue;
+        }
+        let varying = Varying::new(simd, varyings, stamp, slot, weights, i);
+        for (row, port) in rows.iter_mut().zip(ports) {
+            row[i].store(varying.component(port.component as usize % 4));
+        }
+    }
+    if ports[0].slot == Slot::Fog && layout.fog_is_signed {
+        for distance in &mut rows[0][..stamps.len()] {
+            distance.store(distance.load(simd).abs());
+        }
+    }
+}
+
+/// The lanes of every quad that has a fragment.
+fn whole_quads(mask: u16) -> u16 {
+    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111) * 0xf
+}
+
+/// The inputs that rasterization itself makes.
+#[simd]
+fn generate<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    ports: &[Port],
+    spare: &mut Colors,
+    rows: &mut [Row],
+) {
+    let (zero, one, per_depth) =
+        (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0), 1.0 / batch.target.depth_scale());
+    if ports[0].slot == Slot::Color {
+        rectangle::colors(simd, batch, stamps, spare);
+    }
+    for (i, stamp) in (0..BATCH).zip(stamps) {
+        let at = Positions::of(simd, stamp);
+        let components = match (ports[0].slot, batch.pipeline.kind) {
+            (Slot::Position, _) => {
+                let [x, y] = batch.window_position(stamp);
+                [
+                    (Ints::load_array(simd, LANE_X) + x).to_float::<Floats<S>>() + 0.5,
+                    (Ints::load_array(simd, LANE_Y) + y).to_float::<Floats<S>>() + 0.5,
+                    at.value(stamp.primitive, DEPTH) * per_depth,
+                    at.value(stamp.primitive, ONE),
+                ]
+            }
+            (Slot::Live, _) => [lane_mask(simd, whole_quads(stamp.mask)); 4],
+            (Slot::FrontFacing, _) => [lane_mask(simd, if stamp.primitive.back_facing { 0 } else { !0 }); 4],
+            (Slot::Color, _) => Color::load(simd, spare, i).to_floats(),
+            (_, Kind::Point { sprite: Some(_), .. }) => {
+                let [s, t] = batch.planes(stamp, 0);
+                [at.on(s), at.on(t), zero, one]
+            }
+            _ => [zero; 4],
+        };
+        for (row, port) in rows.iter_mut().zip(ports) {
+            row[i].store(components[port.component as usize % 4]);
+        }
+    }
+}

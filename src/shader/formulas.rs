@@ -1,0 +1,174 @@
+//! Arithmetic that both languages build from the graph's operations.
+
+use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
+
+use super::graph::{Graph, Value};
+use super::op::Op;
+use super::state::{Matrix, Parameter, State};
+
+impl Graph {
+    pub fn add(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::Add, [a, b])
+    }
+
+    pub fn subtract(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::Subtract, [a, b])
+    }
+
+    pub fn multiply(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::Multiply, [a, b])
+    }
+
+    pub fn divide(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::Divide, [a, b])
+    }
+
+    /// An operation whose second argument is a number.
+    pub fn with(&mut self, op: Op, a: Value, number: f32) -> Value {
+        let b = self.constant(number);
+        self.op(op, [a, b])
+    }
+
+    pub fn negate(&mut self, a: Value) -> Value {
+        self.with(Op::Multiply, a, -1.0)
+    }
+
+    pub fn less(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::Less, [a, b])
+    }
+
+    pub fn and(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::And, [a, b])
+    }
+
+    pub fn or(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::Or, [a, b])
+    }
+
+    pub fn not(&mut self, mask: Value) -> Value {
+        self.op(Op::Xor, [Value::TRUE, mask])
+    }
+
+    pub fn select(&mut self, mask: Value, then: Value, otherwise: Value) -> Value {
+        self.op(Op::Select, [mask, then, otherwise])
+    }
+
+    pub fn is_nonzero(&mut self, a: Value) -> Value {
+        let zero = self.op(Op::Equal, [a, Value::ZERO]);
+        self.not(zero)
+    }
+
+    /// 1 where the mask is set, else 0.
+    pub fn number(&mut self, mask: Value) -> Value {
+        self.and(mask, Value::ONE)
+    }
+
+    /// NaN gives `low`.
+    pub fn clamp(&mut self, a: Value, low: Value, high: Value) -> Value {
+        let raised = self.op(Op::Max, [a, low]);
+        self.op(Op::Min, [raised, high])
+    }
+
+    pub fn saturate(&mut self, a: Value) -> Value {
+        self.clamp(a, Value::ZERO, Value::ONE)
+    }
+
+    pub fn fraction(&mut self, a: Value) -> Value {
+        let floor = self.op(Op::Floor, [a]);
+        self.subtract(a, floor)
+    }
+
+    pub fn exp(&mut self, a: Value) -> Value {
+        let scaled = self.with(Op::Multiply, a, LOG2_E);
+        self.op(Op::Exp2, [scaled])
+    }
+
+    pub fn sine(&mut self, a: Value) -> Value {
+        self.op(Op::Sine, [a, Value::ZERO])
+    }
+
+    pub fn cosine(&mut self, a: Value) -> Value {
+        self.op(Op::Sine, [a, Value::ONE])
+    }
+
+    /// Sums from the left, as the fixed-function transform does.
+    pub fn dot(&mut self, a: &[Value], b: &[Value]) -> Value {
+        a.iter().zip(b).fold(Value::ZERO, |sum, (&a, &b)| {
+            let product = self.multiply(a, b);
+            self.add(sum, product)
+        })
+    }
+
+    pub fn cross(&mut self, a: &[Value], b: &[Value]) -> [Value; 3] {
+        [(1, 2), (2, 0), (0, 1)].map(|(i, j)| {
+            let (forward, backward) = (self.multiply(a[i], b[j]), self.multiply(a[j], b[i]));
+            self.subtract(forward, backward)
+        })
+    }
+
+    pub fn mix(&mut self, from: Value, to: Value, weight: Value) -> Value {
+        let rest = self.subtract(Value::ONE, weight);
+        self.dot(&[from, to], &[rest, weight])
+    }
+
+    pub fn power(&mut self, base: Value, exponent: Value) -> Value {
+        match self.as_constant(exponent) {
+            // Squaring is quicker than the logarithm up to here, and more exact.
+            Some(whole @ 1.0..=128.0) if whole as u32 as f32 == whole => {
+                let whole = whole as u32;
+                (0..whole.ilog2()).rev().fold(base, |result, bit| {
+                    let square = self.multiply(result, result);
+                    if whole >> bit & 1 == 1 { self.multiply(square, base) } else { square }
+                })
+            }
+            _ => self.op(Op::Power, [base, exponent]),
+        }
+    }
+
+    /// The angle of (x, y), good to 2 parts in 10^7 (Abramowitz and Stegun 4.4.49).
+    pub fn arc_tangent(&mut self, y: Value, x: Value) -> Value {
+        const SERIES: [f32; 9] = [
+            0.002_866_225_7,
+            -0.016_165_737,
+            0.042_909_615,
+            -0.075_289_64,
+            0.106_562_64,
+            -0.142_089,
+            0.199_935_51,
+            -0.333_331_47,
+            1.0,
+        ];
+        let (height, width) = (self.op(Op::Abs, [y]), self.op(Op::Abs, [x]));
+        let (short, long) = (self.op(Op::Min, [height, width]), self.op(Op::Max, [height, width]));
+        let long = self.with(Op::Max, long, f32::MIN_POSITIVE);
+        let ratio = self.divide(short, long);
+        let square = self.multiply(ratio, ratio);
+        let series = SERIES.into_iter().fold(Value::ZERO, |sum, coefficient| {
+            let product = self.multiply(sum, square);
+            self.with(Op::Add, product, coefficient)
+        });
+        let mut angle = self.multiply(series, ratio);
+        for (a, b, mirror) in [(width, height, FRAC_PI_2), (x, Value::ZERO, PI), (y, Value::ZERO, 0.0)] {
+            let (beyond, mirror) = (self.less(a, b), self.constant(mirror));
+            let mirrored = self.subtract(mirror, angle);
+            angle = self.select(beyond, mirrored, angle);
+        }
+        angle
+    }
+
+    pub fn vector(&mut self, parameter: Parameter) -> [Value; 4] {
+        [0, 1, 2, 3].map(|component| self.parameter(parameter, component))
+    }
+
+    pub fn transform(&mut self, matrix: Matrix, vector: &[Value]) -> [Value; 4] {
+        [0, 1, 2, 3].map(|row| {
+            let row = self.vector(Parameter::State(State::MatrixRow {
+                matrix,
+                inverse: false,
+                transpose: false,
+                row,
+            }));
+            self.dot(&row, vector)
+        })
+    }
+}

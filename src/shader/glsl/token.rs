@@ -1,0 +1,148 @@
+//! Splits GLSL source into lines of preprocessing tokens.
+
+use super::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    Number,
+    /// An operator, or a character that means nothing and is an error only if the parser meets it.
+    Symbol,
+    End,
+}
+
+/// The source string number and line that a message names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    pub string: u32,
+    pub line: u32,
+}
+
+impl Location {
+    pub fn error<T>(self, cause: impl Into<String>) -> Result<T, Error> {
+        Err(Error { location: Some(self), cause: cause.into() })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub text: &'a str,
+    pub kind: Kind,
+    pub location: Location,
+    pub follows_space: bool,
+    /// The name of a macro met inside its own expansion, which never expands again.
+    pub painted: bool,
+}
+
+impl<'a> Token<'a> {
+    pub fn new(text: &'a str, kind: Kind, location: Location) -> Self {
+        Self { text, kind, location, follows_space: true, painted: false }
+    }
+
+    /// The value of a decimal, octal or hexadecimal literal.
+    pub fn integer(&self) -> Option<u64> {
+        let (digits, radix) = match self.text.as_bytes() {
+            _ if self.kind != Kind::Number => return None,
+            [b'0', b'x' | b'X', ..] => (&self.text[2..], 16),
+            [b'0', ..] => (self.text, 8),
+            _ => (self.text, 10),
+        };
+        u64::from_str_radix(digits, radix).ok()
+    }
+}
+
+const OPERATORS: [&str; 22] = [
+    "<<=", ">>=", "++", "--", "<=", ">=", "==", "!=", "&&", "||", "^^", "+=", "-=", "*=", "/=", "%=", "&=",
+    "|=", "^=", "<<", ">>", "##",
+];
+
+/// The kind and length of the token that opens `text`.
+pub fn scan(text: &str) -> (Kind, usize) {
+    let bytes = text.as_bytes();
+    let in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    match bytes {
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            let hexadecimal = matches!(bytes, [b'0', b'x' | b'X', ..]);
+            let in_number = |at: usize| match bytes[at] {
+                b'+' | b'-' => !hexadecimal && matches!(bytes[at - 1], b'e' | b'E'),
+                byte => in_word(byte) || byte == b'.',
+            };
+            (Kind::Number, (1..bytes.len()).find(|&at| !in_number(at)).unwrap_or(bytes.len()))
+        }
+        [first, ..] if in_word(*first) => (Kind::Word, bytes.iter().take_while(|&&b| in_word(b)).count()),
+        [_, b'<' | b'>' | b'+' | b'-' | b'=' | b'&' | b'|' | b'^' | b'#', ..] => {
+            (Kind::Symbol, OPERATORS.iter().find(|&&op| text.starts_with(op)).map_or(1, |op| op.len()))
+        }
+        _ => (Kind::Symbol, text.chars().next().map_or(0, char::len_utf8)),
+    }
+}
+
+/// Turns every line end into `\n` and joins lines that end in a backslash. The line ends that this
+/// removes follow the joined line, so that later lines keep their numbers.
+pub fn join_lines(source: &[u8]) -> String {
+    let source = String::from_utf8_lossy(source);
+    let mut joined = String::with_capacity(source.len());
+    let mut owed = 0;
+    let mut rest = source.strip_prefix('\u{feff}').unwrap_or(&source);
+    while let Some(end) = rest.find(['\n', '\r']) {
+        let (line, tail) = rest.split_at(end);
+        rest = &tail[if tail.starts_with("\r\n") || tail.starts_with("\n\r") { 2 } else { 1 }..];
+        owed += 1;
+        if let Some(continued) = line.strip_suffix('\\') {
+            joined.push_str(continued);
+        } else {
+            joined.push_str(line);
+            joined.extend(std::iter::repeat_n('\n', std::mem::take(&mut owed)));
+        }
+    }
+    joined + rest
+}
+
+pub struct Lexer<'a> {
+    rest: &'a str,
+    pub location: Location,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(source: &'a str) -> Self {
+        Self { rest: source, location: Location { string: 0, line: 1 } }
+    }
+
+    /// Replaces `line` with the tokens of the next line. False at the end of the source.
+    pub fn next_line(&mut self, line: &mut Vec<Token<'a>>) -> Result<bool, Error> {
+        line.clear();
+        if self.rest.is_empty() {
+            return Ok(false);
+        }
+        let mut follows_space = true;
+        loop {
+            let skipped = match self.rest.as_bytes() {
+                [] => return Ok(true),
+                [b'\n', ..] => {
+                    self.rest = &self.rest[1..];
+                    self.location.line = self.location.line.wrapping_add(1);
+                    return Ok(true);
+                }
+                [b' ' | b'\t' | 0 | 0x0b | 0x0c, ..] => 1,
+                [b'/', b'/', ..] => self.rest.find('\n').unwrap_or(self.rest.len()),
+                [b'/', b'*', ..] => {
+                    let Some((comment, _)) = self.rest[2..].split_once("*/") else {
+                        return self.location.error("this comment never ends");
+                    };
+                    let lines = comment.matches('\n').count() as u32;
+                    self.location.line = self.location.line.wrapping_add(lines);
+                    comment.len() + 4
+                }
+                _ => 0,
+            };
+            if skipped > 0 {
+                self.rest = &self.rest[skipped..];
+            } else {
+                let (kind, length) = scan(self.rest);
+                line.push(Token { follows_space, ..Token::new(&self.rest[..length], kind, self.location) });
+                self.rest = &self.rest[length..];
+            }
+            follows_space = skipped > 0;
+        }
+    }
+}

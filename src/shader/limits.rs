@@ -1,0 +1,35 @@
+//! How much a shader may ask for.
+
+/// Bytes of source in one shader or program.
+pub const MAX_SOURCE: usize = 4 << 20;
+/// Levels of blocks, parentheses, structures, macro calls, `#if` and function calls.
+pub const MAX_NESTING: usize = 256;
+/// Bytes that macro expansion may produce.
+pub const MAX_EXPANSION: usize = 4 << 20;
+/// Components in one variable.
+pub const MAX_VARIABLE_SIZE: usize = 1 << 16;
+/// Steps of the compiler on one stage, with every call inlined. An operation is [`OPERATION_WORK`] steps.
+pub const MAX_WORK: usize = 1 << 23;
+pub const OPERATION_WORK: usize = 16;
+/// Values that differ between lanes and are needed at the same time; each takes 1 KB a thread.
+pub const MAX_REGISTERS: usize = 1 << 14;
+/// Iterations of all loops together for one vertex or fragment. After that no loop repeats.
+pub const MAX_ITERATIONS: usize = 1 << 16;
+
+pub const TEXTURE_COORDINATES: usize = 8;
+pub const IMAGE_UNITS: usize = 16;
+pub const LIGHTS: usize = 8;
+pub const CLIP_PLANES: usize = 6;
+pub const ATTRIBUTES: usize = 16;
+pub const DRAW_BUFFERS: usize = 8;
+pub const VARYING_FLOATS: usize = 64;
+/// In each stage.
+pub const UNIFORM_COMPONENTS: usize = 1 << 14;
+
+pub const PROGRAM_MATRICES: usize = 8;
+/// Environment parameters of each target, and local ones of each program.
+pub const PROGRAM_STORED_PARAMETERS: usize = 1024;
+pub const PROGRAM_PARAMETERS: usize = 4096;
+pub const PROGRAM_INSTRUCTIONS: usize = 16384;
+pub const PROGRAM_TEMPORARIES: usize = 1024;
+pub const PROGRAM_ADDRESS_REGISTERS: usize = 1;

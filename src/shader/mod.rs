@@ -1,0 +1,24 @@
+//! ARB assembly and GLSL to one form that `vertex/` and `raster/` run.
+//!
+//! Both languages build a [`graph`] of scalar operations without branches. [`optimize`] decides what
+//! is needed and how often, [`emit`] gives it registers, and a [`Machine`] runs the result one
+//! operation at a time over a whole batch.
+
+pub mod arb;
+mod emit;
+mod formulas;
+pub mod glsl;
+mod graph;
+mod interface;
+pub mod limits;
+mod machine;
+mod op;
+mod optimize;
+mod program;
+pub mod state;
+#[cfg(test)]
+mod tests;
+
+pub use interface::*;
+pub use machine::{Machine, Operand, lane_mask};
+pub use program::{Binding, Program, Texture};

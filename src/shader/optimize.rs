@@ -1,0 +1,188 @@
+//! Finds which nodes are needed, how often each is computed, which fuse, and when each can be skipped.
+
+use super::graph::{Graph, Kind, Node, Value};
+use super::op::Op;
+
+/// How often a value is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rate {
+    Draw,
+    /// The same in all lanes, but changed by a loop.
+    Batch,
+    Lane,
+}
+
+/// A condition without which a node's result is not used: some lane of `mask` equals `set`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Guard {
+    pub mask: Value,
+    pub set: bool,
+}
+
+/// Guards, outermost first. Deeper ones would cost more tests than they save.
+#[derive(Clone, Copy, Default)]
+pub struct Guards([Option<Guard>; 6]);
+
+impl Guards {
+    pub fn iter(&self) -> impl Iterator<Item = Guard> {
+        self.0.iter().map_while(|guard| *guard)
+    }
+
+    fn and(mut self, mask: Value, set: bool) -> Self {
+        let guard = Some(Guard { mask, set });
+        if let Some(place) = self.0.iter_mut().find(|place| place.is_none() || **place == guard) {
+            *place = guard;
+        }
+        self
+    }
+
+    /// What holds wherever either does.
+    fn or(self, other: Self) -> Self {
+        let shared = self.0.iter().zip(other.0).take_while(|(a, b)| **a == *b).count();
+        Self(std::array::from_fn(|level| self.0[level].filter(|_| level < shared)))
+    }
+}
+
+pub struct Analysis {
+    /// How many arguments and outputs name each node; 0 for dead code.
+    pub uses: Vec<u32>,
+    pub rates: Vec<Rate>,
+    pub guards: Vec<Option<Guards>>,
+}
+
+pub fn optimize(graph: &mut Graph, outputs: &[Value]) -> Analysis {
+    let mut uses = count_uses(graph, outputs);
+    let rates = find_rates(&graph.nodes, &uses);
+    for index in 0..graph.nodes.len() {
+        while uses[index] > 0
+            && rates[index] == Rate::Lane
+            && let Some((fused, inner)) = fuse(&graph.nodes, index, |inner| {
+                uses[inner.index()] == 1 && rates[inner.index()] == Rate::Lane
+            })
+        {
+            for argument in
+                graph.nodes[index].arguments().iter().chain(graph.nodes[inner.index()].arguments())
+            {
+                uses[argument.index()] -= 1;
+            }
+            for argument in fused.arguments() {
+                uses[argument.index()] += 1;
+            }
+            graph.nodes[index] = fused;
+        }
+    }
+    let guards = find_guards(&graph.nodes, &uses, outputs);
+    Analysis { uses, rates, guards }
+}
+
+fn count_uses(graph: &Graph, outputs: &[Value]) -> Vec<u32> {
+    let mut uses = vec![0; graph.nodes.len()];
+    let mut seen_tables = vec![false; graph.tables.len()];
+    let mut pending = outputs.to_vec();
+    while let Some(value) = pending.pop() {
+        uses[value.index()] += 1;
+        if uses[value.index()] == 1 {
+            let node = &graph.nodes[value.index()];
+            pending.extend(node.arguments());
+            if let Kind::Gather(table) = node.kind
+                && !std::mem::replace(&mut seen_tables[table as usize], true)
+            {
+                pending.extend(&graph.tables[table as usize]);
+            }
+        }
+    }
+    uses
+}
+
+fn find_rates(nodes: &[Node], uses: &[u32]) -> Vec<Rate> {
+    // Each pass carries a rate once round each loop. Giving up keeps the time linear.
+    const PASSES: usize = 8;
+    let mut rates = vec![Rate::Draw; nodes.len()];
+    for pass in 0..=PASSES {
+        let mut settled = true;
+        for (index, node) in nodes.iter().enumerate().filter(|&(index, _)| uses[index] > 0) {
+            let (least, arguments) = match node.kind {
+                Kind::Input(_) | Kind::Sample(..) => (Rate::Lane, &[][..]),
+                Kind::Phi if pass == PASSES => (Rate::Lane, &[][..]),
+                Kind::Phi => (Rate::Batch, &node.arguments()[..2]),
+                Kind::LoopStart | Kind::LoopEnd => (Rate::Batch, &[][..]),
+                _ => (Rate::Draw, node.arguments()),
+            };
+            let rate = arguments.iter().map(|argument| rates[argument.index()]).fold(least, Rate::max);
+            settled &= node.kind != Kind::Phi || rate == rates[index];
+            rates[index] = rate;
+        }
+        if settled {
+            break;
+        }
+    }
+    rates
+}
+
+/// One node that does the work of node `index` and of an argument that nothing else uses, and that argument.
+fn fuse(nodes: &[Node], index: usize, is_private: impl Fn(Value) -> bool) -> Option<(Node, Value)> {
+    use Op::*;
+    let Kind::Op(outer) = nodes[index].kind else { return None };
+    let arguments = nodes[index].arguments();
+    // The earlier of two arguments goes first, since that is the longer part of a sum.
+    arguments.iter().enumerate().filter(|&(_, &value)| is_private(value)).find_map(|(position, &value)| {
+        let Kind::Op(inner) = nodes[value.index()].kind else { return None };
+        let parts = nodes[value.index()].arguments();
+        let others = [&arguments[..position], &arguments[position + 1..]].concat();
+        let node = |op, arguments: &[Value]| Some((Node::new(Kind::Op(op), arguments), value));
+        let op = match (outer, position, inner) {
+            (Add, _, Multiply) => MultiplyAdd,
+            (Add, _, Dot2) => Dot2Add,
+            (Add, _, Dot3) => Dot3Add,
+            (Add, _, Add) => Add3,
+            (MultiplyAdd, 2, Multiply) => Dot2,
+            (MultiplyAdd, 2, Dot2) => Dot3,
+            (MultiplyAdd, 2, Dot3) => Dot4,
+            (MultiplyAdd, 2, MultiplyAdd) => Accumulate2,
+            (Dot2Add, 4, Multiply) => return node(Dot3, &[&others, parts].concat()),
+            (Dot3Add, 6, Multiply) => return node(Dot4, &[&others, parts].concat()),
+            (Subtract, 0, Multiply) => MultiplySubtract,
+            (Subtract, 1, Multiply) => SubtractProduct,
+            (Subtract, 1, Floor) if parts == others => return node(Fraction, parts),
+            (MultiplySubtract, 2, Multiply) => return node(Cross, &[&others, parts].concat()),
+            (Multiply, _, Multiply) => Multiply3,
+            (Multiply, _, Add) => AddMultiply,
+            (Multiply, _, Subtract) => SubtractMultiply,
+            (Min, 0, Max) => Clamp,
+            (InverseSqrt, _, Dot3) if parts.chunks(2).all(|pair| pair[0] == pair[1]) => {
+                return node(InverseLength, &[parts[0], parts[2], parts[4]]);
+            }
+            _ => return None,
+        };
+        node(op, &[parts, &others].concat())
+    })
+}
+
+fn find_guards(nodes: &[Node], uses: &[u32], outputs: &[Value]) -> Vec<Option<Guards>> {
+    let mut guards = vec![None; nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        if uses[index] > 0 && node.kind == Kind::Phi {
+            for value in node.arguments().iter().map(|value| value.index()).chain([index]) {
+                guards[value] = Some(Guards::default());
+            }
+        }
+    }
+    for output in outputs {
+        guards[output.index()] = Some(Guards::default());
+    }
+    for (index, node) in nodes.iter().enumerate().rev() {
+        let Some(own) = guards[index] else { continue };
+        for (position, argument) in node.arguments().iter().enumerate() {
+            let needed = match (node.kind, position) {
+                (Kind::Op(Op::Select | Op::And), 1) if node.arguments()[0] > Value::UNSET => {
+                    own.and(node.arguments()[0], true)
+                }
+                (Kind::Op(Op::Select), 2) => own.and(node.arguments()[0], false),
+                _ => own,
+            };
+            let known = &mut guards[argument.index()];
+            *known = Some(known.map_or(needed, |known| known.or(needed)));
+        }
+    }
+    guards
+}
