@@ -4,6 +4,7 @@ pub mod contexts;
 pub mod formats;
 #[cfg(unix)]
 mod glx;
+mod glyph;
 pub mod headless;
 pub mod layouts;
 pub mod osmesa;

@@ -14,6 +14,7 @@ mod config;
 mod connection;
 mod context;
 mod drawables;
+mod font;
 mod surface;
 
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -238,7 +239,7 @@ unsafe extern "C" fn glXGetProcAddressARB(name: *const c_char) -> *const c_void 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn glXGetProcAddress(name: *const c_char) -> *const c_void {
-    use {context::*, drawables::*};
+    use {context::*, drawables::*, font::*};
     let own = exports_by_name![
         glXChooseFBConfig,
         glXChooseVisual,
@@ -282,6 +283,7 @@ unsafe extern "C" fn glXGetProcAddress(name: *const c_char) -> *const c_void {
         glXSwapIntervalEXT,
         glXSwapIntervalMESA,
         glXSwapIntervalSGI,
+        glXUseXFont,
         glXWaitGL,
         glXWaitX,
     ];
