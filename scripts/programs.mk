@@ -11,7 +11,7 @@ WINDOW_LIBRARIES := -lGL -lX11 -lXext
 HEADLESS_LIBRARIES := -lOSMesa
 # Scenes must compute the same vertices everywhere: no fused multiply-add, and no x87.
 CFLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -ffp-contract=off -fno-math-errno -MMD \
-	-Iinclude -Itests/host -Ibenches/props -Ibenches/scenes
+	-Iinclude -Itests/host -Ibenches/props -Ibenches/scenes -Itests/c -Itests/c/random
 
 ifneq ($(filter win%,$(SYSTEM)),)
 CC := $(if $(filter win32,$(SYSTEM)),i686,x86_64)-w64-mingw32-gcc
@@ -31,25 +31,42 @@ WINDOW := $(HOST) $(call objects,tests/host/$(WINDOW_HOST).c)
 HEADLESS := $(HOST) $(call objects,tests/host/osmesa.c)
 PROPS := $(call objects,benches/props/*.c)
 SCENES := $(PROPS) $(call objects,benches/scenes/*.c)
+CHECKS := $(PROPS) $(call objects,tests/c/check.c)
+RANDOM := $(call objects,tests/c/random/*.c)
+ENDURANCE := $(CHECKS) $(call objects,$(addprefix tests/c/endurance/,main.c address_space.c memory.c))
+ENDURANCE += $(if $(SUFFIX),,$(call objects,tests/c/endurance/leaks.c tests/c/endurance/threads.c))
 
-# program NAME, WINDOW or HEADLESS, OBJECTS
+# program NAME, WINDOW or HEADLESS, OBJECTS[, MORE LIBRARIES]
 define program
 .PHONY: all $1
 all: $1
 $1: $(OUT)/$1$(SUFFIX)
 $(OUT)/$1$(SUFFIX): $3 $($2)
-	$(CC) -o $$@ $$^ $($2_LIBRARIES)
+	$(CC) -o $$@ $$^ $($2_LIBRARIES) $4
 endef
 
 $(eval $(call program,bench,WINDOW,$(SCENES) $(call objects,benches/bench.c)))
 $(eval $(call program,startup,WINDOW,$(PROPS) $(call objects,benches/startup.c)))
 $(eval $(call program,startup-headless,HEADLESS,$(PROPS) $(call objects,benches/startup.c)))
-ifeq ($(WINDOW_HOST),wgl)
+$(eval $(call program,rules,WINDOW,$(CHECKS) $(call objects,tests/c/rules/*.c)))
+$(eval $(call program,rules-headless,HEADLESS,$(CHECKS) $(call objects,tests/c/rules/*.c)))
+$(eval $(call program,hashes,HEADLESS,$(SCENES) $(RANDOM) $(call objects,tests/c/hashes.c)))
+$(eval $(call program,peer,HEADLESS,$(PROPS) $(RANDOM) $(call objects,tests/c/peer.c)))
+$(eval $(call program,fuzz,HEADLESS,$(PROPS) $(RANDOM) $(call objects,tests/c/fuzz/*.c) $(OUT)/commands.o))
+$(eval $(call program,endurance-headless,HEADLESS,$(ENDURANCE)))
+ifeq ($(WINDOW_HOST),glx)
+$(eval $(call program,endurance,WINDOW,$(ENDURANCE),$(HEADLESS_LIBRARIES)))
+else
 $(eval $(call program,demo,WINDOW,$(PROPS) $(call objects,examples/demo/*.c)))
 endif
 
 $(OUT)/objects/%.o: %.c scripts/programs.mk
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -c -o $@ $<
+
+$(OUT)/commands.o: tests/c/fuzz/commands.py tests/c/fuzz/fuzz.h include/opengl32.h
+	@mkdir -p $(@D)
+	python3 $< include/opengl32.h >$(@:.o=.c)
+	$(CC) $(CFLAGS) -O0 -Itests/c/fuzz -c -o $@ $(@:.o=.c)
 
 -include $(shell find $(OUT) -name '*.d' 2>/dev/null)

@@ -225,6 +225,7 @@ const Scene pixel_scenes[] = {
     SCENE("swap-64px", prepare_canvas, draw_nothing, .width = 64, .height = 64),
     SCENE("swap", prepare_canvas, draw_nothing, .features = HOST_STENCIL),
     SCENE("swap-4k", prepare_canvas, draw_nothing, .width = 3840, .height = 2160),
-    SCENE("swap-hint", prepare_canvas, draw_with_swap_hint, .extensions = "GL_WIN_swap_hint"),
+    SCENE("swap-hint", prepare_canvas, draw_with_swap_hint, .extensions = "GL_WIN_swap_hint",
+          .needs_window = true),
     {0},
 };

@@ -21,6 +21,7 @@ struct Scene {
     int width, height;
     unsigned features;
     const char *extensions;
+    bool needs_window;
 };
 
 /* Each table ends with an entry that has no name. */

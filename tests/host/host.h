@@ -50,7 +50,6 @@ HostFunction host_function(const char *name);
     F(void, BlendEquationSeparate, (GLenum, GLenum)) \
     F(void, BlendFuncSeparate, (GLenum, GLenum, GLenum, GLenum)) \
     F(void, BufferData, (GLenum, ptrdiff_t, const void *, GLenum)) \
-    F(void, ClientActiveTexture, (GLenum)) \
     F(void, ColorTableEXT, (GLenum, GLenum, GLsizei, GLenum, GLenum, const void *)) \
     F(void, CompileShader, (GLuint)) \
     F(void, CompressedTexImage2D, (GLenum, GLint, GLenum, GLsizei, GLsizei, GLint, GLsizei, const void *)) \
@@ -59,6 +58,7 @@ HostFunction host_function(const char *name);
     F(void, DepthBoundsEXT, (GLdouble, GLdouble)) \
     F(void, DrawRangeElements, (GLenum, GLuint, GLuint, GLsizei, GLenum, const void *)) \
     F(void, EndQuery, (GLenum)) \
+    F(void, FogCoordf, (GLfloat)) \
     F(void, FogCoordPointer, (GLenum, GLsizei, const void *)) \
     F(void, FramebufferTexture2DEXT, (GLenum, GLenum, GLenum, GLuint, GLint)) \
     F(void, GetQueryObjectuiv, (GLuint, GLenum, GLuint *)) \
@@ -67,9 +67,10 @@ HostFunction host_function(const char *name);
     F(void *, MapBuffer, (GLenum, GLenum)) \
     F(void, MultTransposeMatrixf, (const GLfloat *)) \
     F(void, MultiDrawElements, (GLenum, const GLsizei *, GLenum, const void *const *, GLsizei)) \
-    F(void, MultiTexCoord2f, (GLenum, GLfloat, GLfloat)) \
+    F(void, MultiTexCoord3f, (GLenum, GLfloat, GLfloat, GLfloat)) \
     F(void, PointParameterfv, (GLenum, const GLfloat *)) \
     F(void, ProgramStringARB, (GLenum, GLenum, GLsizei, const void *)) \
+    F(void, SecondaryColor3f, (GLfloat, GLfloat, GLfloat)) \
     F(void, SecondaryColorPointer, (GLint, GLenum, GLsizei, const void *)) \
     F(void, ShaderSource, (GLuint, GLsizei, const char *const *, const GLint *)) \
     F(void, StencilFuncSeparate, (GLenum, GLenum, GLint, GLuint)) \

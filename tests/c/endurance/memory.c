@@ -1,0 +1,124 @@
+/* With little address space left, large requests are refused or streamed, and the context goes on drawing. */
+#include <stdlib.h>
+
+#include "endurance.h"
+
+enum { SPARE_MEGABYTES = 128, HUGE = 8192 };
+
+static Host *open_capped(void) {
+    Host *host = open_canvas(256, 256, HOST_STENCIL | HOST_ACCUMULATION);
+    draws_a_busy_frame(1);
+    cap_address_space(SPARE_MEGABYTES);
+    return host;
+}
+
+static void close_capped(Host *host) {
+    draws_a_busy_frame(2);
+    uncap_address_space();
+    close_canvas(host);
+}
+
+static void a_huge_texture_is_refused_and_the_old_image_stays(void) {
+    Host *host = open_capped();
+    GLubyte texel[4] = {1, 2, 3, 4};
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, texel);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, HUGE, HUGE, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    if (CHECK_EQUAL(glGetError(), GL_OUT_OF_MEMORY)) {
+        glGetTexImage(GL_TEXTURE_2D, 0, GL_BLUE, GL_UNSIGNED_BYTE, texel);
+        CHECK_EQUAL(texel[0], 3);
+    }
+    glCopyTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 0, 0, HUGE, HUGE, 0);
+    CHECK_EQUAL(glGetError(), GL_OUT_OF_MEMORY);
+    close_capped(host);
+}
+
+static void textures_that_fill_the_memory_end_in_an_error(void) {
+    Host *host = open_capped();
+    GLuint made = 0;
+    GLenum error = GL_NO_ERROR;
+    while (!error && made < 1000) {
+        glBindTexture(GL_TEXTURE_2D, ++made);
+        glTexParameteri(GL_TEXTURE_2D, GL_GENERATE_MIPMAP, GL_TRUE);
+        glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1024, 1024, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+        error = glGetError();
+    }
+    CHECK_EQUAL(error, GL_OUT_OF_MEMORY);
+    for (; made; made--) glDeleteTextures(1, &made);
+    close_capped(host);
+}
+
+static void a_huge_buffer_is_refused_and_the_old_contents_stay(void) {
+    Host *host = open_capped();
+    gl.BindBuffer(GL_ARRAY_BUFFER, 1);
+    gl.BufferData(GL_ARRAY_BUFFER, 4, "old", GL_STATIC_DRAW);
+    gl.BufferData(GL_ARRAY_BUFFER, 1 << 30, NULL, GL_STATIC_DRAW);
+    CHECK_EQUAL(glGetError(), GL_OUT_OF_MEMORY);
+    const char *contents = gl.MapBuffer(GL_ARRAY_BUFFER, GL_READ_ONLY);
+    CHECK(contents && contents[2] == 'd', "the buffer has lost its contents");
+    close_capped(host);
+}
+
+/* Triangles outside the window, and one last that covers its corner. */
+static void send_vertices(int count) {
+    glBegin(GL_TRIANGLES);
+    for (int i = 0; i < count / 3 * 3; i++) glVertex2f(300 + i % 3, i / 3 % 1000003 + (i % 3 == 1));
+    glColor3ub(0, 0, 77);
+    glVertex2f(0, 0), glVertex2f(50, 0), glVertex2f(0, 50);
+    glEnd();
+}
+
+static void fifty_million_vertices_in_one_begin_stream_through(void) {
+    Host *host = open_capped();
+    send_vertices(50000000);
+    CHECK_EQUAL(colour_at(5, 5), 77);
+    close_capped(host);
+}
+
+static void a_huge_list_is_refused(void) {
+    Host *host = open_capped();
+    for (int with_vertices = 0; with_vertices < 2; with_vertices++) {
+        glNewList(1, GL_COMPILE);
+        if (with_vertices) send_vertices(50000000);
+        for (int i = 0; !with_vertices && i < 10000000; i++) glLoadMatrixf(FLOATS([15] = i));
+        glEndList();
+        CHECK_EQUAL(glGetError(), GL_OUT_OF_MEMORY);
+        glDeleteLists(1, 1);
+    }
+    close_capped(host);
+}
+
+static void a_program_that_never_finishes_a_frame_stays_within_the_cap(void) {
+    Host *host = open_capped();
+    for (int i = 0; i < 2000000; i++) {
+        glStencilFunc(GL_ALWAYS, i % 256, ~0u);
+        glRecti(i % 250, i / 250 % 250, i % 250 + 2, i / 250 % 250 + 2);
+    }
+    close_capped(host);
+}
+
+static void a_huge_surface_is_refused_or_reports_an_error(void) {
+    void *pixels = host_allocate((size_t)HUGE * HUGE * 2);
+    Host *host = open_capped();
+    OSMesaContext context = OSMesaCreateContextExt(OSMESA_RGB_565, 24, 8, 0, NULL);
+    if (OSMesaMakeCurrent(context, pixels, GL_UNSIGNED_SHORT_5_6_5, HUGE, HUGE)) {
+        glEnable(GL_DEPTH_TEST);
+        glRecti(-1, -1, 1, 1);
+        glFinish();
+        CHECK_EQUAL(glGetError(), GL_OUT_OF_MEMORY);
+    }
+    OSMesaDestroyContext(context);
+    host_make_current(host);
+    close_capped(host);
+    free(pixels);
+}
+
+const Test memory_tests[] = {
+    TEST(a_huge_texture_is_refused_and_the_old_image_stays),
+    TEST(textures_that_fill_the_memory_end_in_an_error),
+    TEST(a_huge_buffer_is_refused_and_the_old_contents_stay),
+    TEST(fifty_million_vertices_in_one_begin_stream_through),
+    TEST(a_huge_list_is_refused),
+    TEST(a_program_that_never_finishes_a_frame_stays_within_the_cap),
+    TEST(a_huge_surface_is_refused_or_reports_an_error),
+    {0},
+};

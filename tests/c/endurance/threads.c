@@ -1,0 +1,145 @@
+/* Threads that share objects, end with a current context or cannot start, and a process that forks. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "endurance.h"
+
+enum { THREADS = 8, SIZE = 128, COMMON = 1, CONTESTED = 2000000000 };
+
+typedef struct {
+    pthread_t thread;
+    OSMesaContext context;
+    GLubyte pixels[SIZE][SIZE][4];
+    int index, frames, wrong_frames;
+} Painter;
+
+static void load_plain_texture(GLuint name, GLubyte red, GLubyte green) {
+    GLubyte texels[16 * 16][3];
+    for (int i = 0; i < COUNT(texels); i++) texels[i][0] = red, texels[i][1] = green, texels[i][2] = 0;
+    glBindTexture(GL_TEXTURE_2D, name);
+    texture_filter(GL_TEXTURE_2D, GL_LINEAR);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB8, 16, 16, 0, GL_RGB, GL_UNSIGNED_BYTE, texels);
+}
+
+static bool paint_frame(Painter *painter, GLubyte shade) {
+    /* All threads replace and delete these at once. What they show is undefined, and is painted over. */
+    GLuint contested = CONTESTED, own, list = glGenLists(1);
+    load_plain_texture(contested, shade, shade);
+    glNewList(contested, GL_COMPILE);
+    draw_tile(0, 0, 1, 1);
+    glEndList();
+    glCallList(contested);
+    gl.BindBuffer(GL_ARRAY_BUFFER, contested);
+    gl.BufferData(GL_ARRAY_BUFFER, 8 * (shade % 5), FLOATS(0, 0, 1, 0, 1, 1, 0, 1), GL_STREAM_DRAW);
+    glInterleavedArrays(GL_V2F, 0, NULL);
+    glDrawArrays(GL_QUADS, 0, 4);
+    glDeleteTextures(1, &contested);
+    glDeleteLists(contested, 1);
+
+    glGenTextures(1, &own);
+    load_plain_texture(own, (GLubyte)painter->index, shade);
+    glNewList(list, GL_COMPILE);
+    draw_tile(0, 0, 0.5f, 1);
+    glEndList();
+    glCallList(list);
+    glDeleteTextures(1, &own);
+    glDeleteLists(list, 1);
+    glBindTexture(GL_TEXTURE_2D, COMMON);
+    draw_tile(0.5f, 0, 0.5f, 1);
+    return colour_at(9, 9) == (painter->index << 16 | shade << 8) && colour_at(SIZE - 9, 9) == 0xC86400 &&
+           glGetError() == GL_NO_ERROR;
+}
+
+static void *paint(void *argument) {
+    Painter *painter = argument;
+    OSMesaMakeCurrent(painter->context, painter->pixels, GL_UNSIGNED_BYTE, SIZE, SIZE);
+    view_pixels(1, 1);
+    glEnable(GL_TEXTURE_2D);
+    double end = host_seconds() + repeats(60);
+    do painter->wrong_frames += !paint_frame(painter, (GLubyte)painter->frames++);
+    while (host_seconds() < end);
+    return NULL;
+}
+
+/* Each thread also ends with its context current, which another thread then takes over. */
+static void eight_threads_upload_draw_and_delete_shared_objects_at_once(void) {
+    static Painter painters[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        painters[i] = (Painter){.index = i,
+                                .context = OSMesaCreateContext(OSMESA_RGBA, i ? painters[0].context : NULL)};
+    OSMesaMakeCurrent(painters[0].context, painters[0].pixels, GL_UNSIGNED_BYTE, SIZE, SIZE);
+    host_load_functions();
+    load_plain_texture(COMMON, 200, 100);
+    OSMesaMakeCurrent(NULL, NULL, 0, 0, 0);
+
+    for (int i = 0; i < THREADS; i++) pthread_create(&painters[i].thread, NULL, paint, &painters[i]);
+    for (int i = 0; i < THREADS; i++) pthread_join(painters[i].thread, NULL);
+    for (Painter *painter = painters; painter < painters + THREADS; painter++) {
+        CHECK(!painter->wrong_frames, "%d of %d frames were wrong", painter->wrong_frames, painter->frames);
+        CHECK_EQUAL(OSMesaMakeCurrent(painter->context, painter->pixels, GL_UNSIGNED_BYTE, SIZE, SIZE),
+                    GL_TRUE);
+        CHECK_EQUAL(paint_frame(painter, 5), true);
+        OSMesaDestroyContext(painter->context);
+    }
+}
+
+static void check_in_child(bool (*body)(void)) {
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(!body());
+    }
+    waitpid(child, &status, 0);
+    CHECK_EQUAL(status, 0);
+}
+
+static bool draws_in_old_and_new_contexts(void) {
+    bool old = draws_a_busy_frame(7);
+    Host *host = open_canvas(256, 256, 0);
+    bool new = draws_a_busy_frame(8);
+    host_close(host);
+    return old && new;
+}
+
+static void both_sides_of_a_fork_go_on_drawing(void) {
+    Host *host = open_canvas(256, 256, 0);
+    for (int round = 0; round < 10; round++) {
+        draws_a_busy_frame(round);
+        /* Some rounds fork while the library's threads are at work. */
+        for (int i = 0; i < 3000 * round; i++) glRecti(i % 200, 0, i % 200 + 9, 256);
+        check_in_child(draws_in_old_and_new_contexts);
+    }
+    close_canvas(host);
+}
+
+static bool refusing_threads;
+static int threads_refused;
+
+/* Takes the place of the C library's, for our library too: limits on processes do not bind the superuser. */
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                   void *argument) {
+    if (refusing_threads) return threads_refused++, EAGAIN;
+    return ((__typeof__(pthread_create) *)dlsym(RTLD_NEXT, "pthread_create"))(thread, attributes, start,
+                                                                              argument);
+}
+
+static void the_caller_draws_when_no_thread_can_start(void) {
+    refusing_threads = true;
+    Host *host = open_canvas(256, 256, 0);
+    for (int frame = 0; frame < 3; frame++) draws_a_busy_frame(frame);
+    close_canvas(host);
+    refusing_threads = false;
+    CHECK(threads_refused, "no thread was asked for: set OPENGL32_THREADS to 2 or more");
+}
+
+const Test thread_tests[] = {
+    TEST(eight_threads_upload_draw_and_delete_shared_objects_at_once),
+    TEST(both_sides_of_a_fork_go_on_drawing),
+    TEST(the_caller_draws_when_no_thread_can_start),
+    {0},
+};
