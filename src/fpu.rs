@@ -33,8 +33,8 @@ mod control {
     use std::arch::asm;
 
     pub type Word = u32;
-    /// MXCSR: exceptions masked, round to nearest, and denormals, which are slow, taken and given as zero.
-    pub const STANDARD: Word = 0x9fc0;
+    /// MXCSR as a process starts, so that most calls need not write it: exceptions masked, round to nearest.
+    pub const STANDARD: Word = 0x1f80;
     const STATUS_FLAGS: Word = 0x3f;
 
     #[inline(always)]
@@ -62,8 +62,7 @@ mod control {
     use std::arch::asm;
 
     pub type Word = u64;
-    /// FPCR: round to nearest, and flush denormals.
-    pub const STANDARD: Word = 1 << 24;
+    pub const STANDARD: Word = 0;
 
     #[inline(always)]
     pub fn is_standard(word: Word) -> bool {

@@ -4,16 +4,18 @@ use super::arrays::{Arrays, VertexArrayObjects};
 use super::buffer::Buffer;
 use super::drawable::Format;
 use super::evaluator::Evaluators;
+use super::framebuffer::{Framebuffers, SharedFramebuffers};
 use super::immediate::Immediate;
 use super::list::{List, Lists};
 use super::names::NameTable;
 use super::occlusion::Queries;
+use super::pixels::{PixelState, PixelStore};
 use super::raster_position::RasterPosition;
 use super::render_mode::RenderMode;
-use super::framebuffer::{Framebuffers, SharedFramebuffers};
-use super::pixels::{PixelState, PixelStore};
 use super::texture::{SharedTextures, Textures};
 use super::{Enables, Error, Result, consts::*};
+use super::{attrib, clip, color, depth, fog, hint, lighting, matrix, primitive, stencil, texgen};
+use super::{validate, viewport};
 use crate::{queue::Queue, settings, simd::Isa};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -40,8 +42,7 @@ bitflags::bitflags! {
         const TEXTURE = 1 << 13;
         const PROGRAM = 1 << 14;
         const FRAMEBUFFER = 1 << 15;
-        /// The occlusion query and the pixel watch.
-        const QUERY = 1 << 16;
+        const STIPPLE = 1 << 16;
     }
 }
 
@@ -89,6 +90,26 @@ pub struct Context {
     pub drawables: super::present::Drawables,
 
     pub enables: Enables,
+    pub stacks: attrib::Stacks,
+    pub derived: validate::Derived,
+    pub matrices: matrix::Matrices,
+    pub matrix_mode: matrix::MatrixMode,
+    pub clip_planes: clip::ClipPlanes,
+    pub viewport: viewport::Viewport,
+    pub lighting: lighting::Lighting,
+    pub texgen: texgen::TexGen,
+    pub generated: texgen::Generated,
+    pub fog: fog::Fog,
+    pub point: primitive::Point,
+    pub line: primitive::Line,
+    pub polygon: primitive::Polygon,
+    pub polygon_stipple: primitive::Stipple,
+    pub scissor: viewport::Scissor,
+    pub stencil: stencil::Stencil,
+    pub depth: depth::Depth,
+    pub color: color::Color,
+    pub coverage: hint::Coverage,
+    pub hints: hint::Hints,
     pub active_texture: usize,
     pub textures: Textures,
     pub framebuffers: Framebuffers,
@@ -118,6 +139,26 @@ impl Context {
             drawables: Default::default(),
 
             enables: Enables::default(),
+            stacks: Default::default(),
+            derived: Default::default(),
+            matrices: Default::default(),
+            matrix_mode: Default::default(),
+            clip_planes: Default::default(),
+            viewport: Default::default(),
+            lighting: Default::default(),
+            texgen: Default::default(),
+            generated: Default::default(),
+            fog: Default::default(),
+            point: Default::default(),
+            line: Default::default(),
+            polygon: Default::default(),
+            polygon_stipple: Arc::new([!0; 32]),
+            scissor: Default::default(),
+            stencil: Default::default(),
+            depth: Default::default(),
+            color: Default::default(),
+            coverage: Default::default(),
+            hints: Default::default(),
             active_texture: 0,
             textures: Textures::default(),
             framebuffers: Framebuffers::new(&format),

@@ -76,12 +76,6 @@ pub fn normalized<T: Component, const N: usize>(components: [T; N]) -> [f32; 4] 
     padded(components, T::normalized)
 }
 
-/// Clamps to [0, 1], as for `GLclampf`. NaN becomes 0.
-#[inline]
-pub fn clamp_unit(value: f32) -> f32 {
-    if value > 0.0 { value.min(1.0) } else { 0.0 }
-}
-
 /// The value of a call such as `glFogf` or `glFogiv`, whose meaning depends on its `pname`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Params {

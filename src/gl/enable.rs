@@ -15,9 +15,9 @@ macro_rules! switches {
 
         impl Enables {
             #[inline]
-            fn named(name: u32) -> Option<(Enables, Dirty)> {
+            fn named(name: u32) -> Option<Enables> {
                 match name {
-                    $($($name => Some((Enables::$flag, const { $dirty })),)+)*
+                    $($($name => Some(Enables::$flag),)+)*
                     _ => None,
                 }
             }
@@ -30,7 +30,7 @@ macro_rules! switches {
             }
 
             /// What must be derived again when these switches change.
-            pub fn dependents(self) -> Dirty {
+            fn dependents(self) -> Dirty {
                 let mut dirty = Dirty::empty();
                 $(if self.intersects($(Enables::$flag)|+) { dirty |= $dirty; })*
                 dirty
@@ -58,8 +58,9 @@ switches! {
     GL_POINT_BIT, Dirty::PRIMITIVE => POINT_SMOOTH = GL_POINT_SMOOTH, POINT_SPRITE = GL_POINT_SPRITE;
     GL_LINE_BIT, Dirty::PRIMITIVE => LINE_SMOOTH = GL_LINE_SMOOTH, LINE_STIPPLE = GL_LINE_STIPPLE;
     GL_POLYGON_BIT, Dirty::PRIMITIVE => CULL_FACE = GL_CULL_FACE, POLYGON_SMOOTH = GL_POLYGON_SMOOTH,
-        POLYGON_STIPPLE = GL_POLYGON_STIPPLE, POLYGON_OFFSET_FILL = GL_POLYGON_OFFSET_FILL,
+        POLYGON_OFFSET_FILL = GL_POLYGON_OFFSET_FILL,
         POLYGON_OFFSET_LINE = GL_POLYGON_OFFSET_LINE, POLYGON_OFFSET_POINT = GL_POLYGON_OFFSET_POINT;
+    GL_POLYGON_BIT, Dirty::STIPPLE => POLYGON_STIPPLE = GL_POLYGON_STIPPLE;
     GL_MULTISAMPLE_BIT, Dirty::empty() => MULTISAMPLE = GL_MULTISAMPLE, SAMPLE_COVERAGE = GL_SAMPLE_COVERAGE,
         SAMPLE_ALPHA_TO_COVERAGE = GL_SAMPLE_ALPHA_TO_COVERAGE, SAMPLE_ALPHA_TO_ONE = GL_SAMPLE_ALPHA_TO_ONE;
     GL_EVAL_BIT, Dirty::empty() => AUTO_NORMAL = GL_AUTO_NORMAL,
@@ -71,6 +72,14 @@ switches! {
         MAP2_TEXTURE_COORD_1 = GL_MAP2_TEXTURE_COORD_1, MAP2_TEXTURE_COORD_2 = GL_MAP2_TEXTURE_COORD_2,
         MAP2_TEXTURE_COORD_3 = GL_MAP2_TEXTURE_COORD_3, MAP2_TEXTURE_COORD_4 = GL_MAP2_TEXTURE_COORD_4,
         MAP2_VERTEX_3 = GL_MAP2_VERTEX_3, MAP2_VERTEX_4 = GL_MAP2_VERTEX_4;
+}
+
+impl Enables {
+    /// The items that are on, where each has a switch and those follow one another from `first`.
+    pub fn among<T>(self, first: Enables, items: &[T]) -> impl Iterator<Item = &T> + Clone {
+        let on = (self.bits() >> first.bits().trailing_zeros()) as u32;
+        items.iter().enumerate().filter(move |(index, _)| on >> index & 1 != 0).map(|(_, item)| item)
+    }
 }
 
 impl Default for Enables {
@@ -88,21 +97,32 @@ impl Context {
     /// Whether `name` is a switch, and its position if so.
     pub fn switch(&self, name: u32) -> Option<bool> {
         Enables::named(name)
-            .map(|(switch, _)| self.enabled(switch))
+            .map(|switch| self.enabled(switch))
             .or_else(|| self.texture_switch(name))
+            .or_else(|| self.texgen_switch(name))
             .or_else(|| self.client_state(name))
     }
 
     pub fn set_enabled(&mut self, name: u32, on: bool) -> Result {
-        let Some((switch, dirty)) = Enables::named(name) else {
+        let Some(switch) = Enables::named(name) else {
+            let done = self.set_texture_switch(name, on).or_else(|| self.set_texgen_switch(name, on));
             // EXT_vertex_array came before `glEnableClientState`.
-            return self.set_texture_switch(name, on).map_or_else(|| self.set_client_state(name, on), Ok);
+            return done.map_or_else(|| self.set_client_state(name, on), Ok);
         };
         if self.enabled(switch) != on {
-            self.change(dirty);
-            self.enables.toggle(switch);
+            self.toggle(switch);
         }
         Ok(())
+    }
+
+    pub(super) fn toggle(&mut self, switches: Enables) {
+        if switches.contains(Enables::COLOR_MATERIAL) {
+            self.track_color_material();
+        }
+        if !switches.is_empty() {
+            self.change(switches.dependents());
+            self.enables.toggle(switches);
+        }
     }
 
     pub fn is_enabled(&mut self, name: u32) -> Result<bool> {

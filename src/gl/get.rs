@@ -1,11 +1,23 @@
 //! The one lookup behind `glGetBooleanv`, `glGetIntegerv`, `glGetFloatv` and `glGetDoublev`.
 
-use super::{Context, Error, Result, Value};
+use super::{Context, Error, Result, Value, consts::*};
 
 /// Each topic answers for its own state. Those that programs ask most often come first.
 #[rustfmt::skip]
 const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
+    Context::get_matrix,
+    Context::get_viewport,
     Context::get_switch,
+    Context::get_color,
+    Context::get_depth,
+    Context::get_stencil,
+    Context::get_primitive,
+    Context::get_lighting,
+    Context::get_fog,
+    Context::get_clip,
+    Context::get_hint,
+    Context::get_stacks,
+    Context::get_buffer_sizes,
     Context::get_texture,
     Context::get_pixel_store,
     Context::get_framebuffer,
@@ -20,6 +32,24 @@ const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
 ];
 
 impl Context {
+    fn get_buffer_sizes(&self, pname: u32) -> Option<Value> {
+        let format = || self.draw_format();
+        Some(match pname {
+            GL_RED_BITS..=GL_ALPHA_BITS => format().color_bits[(pname - GL_RED_BITS) as usize].into(),
+            GL_ACCUM_RED_BITS..=GL_ACCUM_ALPHA_BITS => {
+                format().accum_bits[(pname - GL_ACCUM_RED_BITS) as usize].into()
+            }
+            GL_INDEX_BITS => format().index_bits.into(),
+            GL_DEPTH_BITS => format().depth_bits.into(),
+            GL_STENCIL_BITS => format().stencil_bits.into(),
+            GL_DOUBLEBUFFER => format().double_buffered.into(),
+            GL_RGBA_MODE => (!self.is_index_mode()).into(),
+            GL_INDEX_MODE => self.is_index_mode().into(),
+            GL_STEREO | GL_AUX_BUFFERS | GL_SAMPLE_BUFFERS | GL_SAMPLES => 0.into(),
+            _ => return None,
+        })
+    }
+
     pub fn get(&mut self, pname: u32) -> Result<Value> {
         TOPICS.iter().find_map(|topic| topic(self, pname)).ok_or(Error::bad_enum(pname))
     }

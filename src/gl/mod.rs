@@ -1,6 +1,21 @@
 //! The OpenGL state machine, a file a topic. Each command is a method of [`Context`].
 
 pub mod arrays;
+mod attrib;
+mod clear;
+mod clip;
+mod color;
+mod depth;
+mod hint;
+mod stencil;
+mod validate;
+mod viewport;
+pub mod fog;
+pub mod lighting;
+pub mod matrix;
+pub mod primitive;
+pub mod strings;
+pub mod texgen;
 pub mod buffer;
 pub mod capture;
 mod client_memory;
@@ -21,7 +36,6 @@ mod occlusion;
 mod raster_position;
 pub mod render_mode;
 pub mod pixels;
-mod seams;
 pub mod texture;
 mod present;
 mod value;

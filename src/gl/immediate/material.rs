@@ -85,7 +85,7 @@ impl Context {
     /// The vertex stage takes these from the colour, so their own slots are out of date.
     fn tracking_materials(&self) -> AttributeSet {
         if self.enables.contains(Enables::COLOR_MATERIAL) {
-            self.color_material_attributes()
+            self.lighting.color_material.attributes
         } else {
             AttributeSet::default()
         }

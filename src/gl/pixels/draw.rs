@@ -186,7 +186,7 @@ impl Context {
     }
 
     pub fn pack_polygon_stipple(&self, layout: &ClientLayout, bytes: &mut [u8]) {
-        for (y, row) in self.polygon_stipple_rows().iter().enumerate() {
+        for (y, row) in self.polygon_stipple.iter().enumerate() {
             let bits: [u32; 32] = std::array::from_fn(|x| row >> (31 - x));
             layout.pack_indices(&bits, &mut bytes[layout.row(y, 0)]);
         }
