@@ -53,7 +53,7 @@ impl Context {
         self.change(Dirty::all());
         self.format = draw.format();
         if !std::mem::replace(&mut self.drawables.was_bound, true) {
-            // api: self.set_initial_size(draw_buffers.width, draw_buffers.height);
+            self.set_initial_size(draw_buffers.width, draw_buffers.height);
         }
         self.drawables.draw = Some(Bound { drawable: draw.clone(), buffers: draw_buffers });
         self.drawables.read = Some(Bound { drawable: read.clone(), buffers: read_buffers });

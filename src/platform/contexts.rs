@@ -181,7 +181,8 @@ pub fn with_current<T>(body: impl FnOnce(&mut Context) -> T) -> Option<T> {
 
 /// Whether a context of ours can serve a program that asks for this version of OpenGL.
 pub fn supports_version(major: i32, minor: i32) -> bool {
-    matches!((major, minor), (1, 0..=5) | (2, 0..=1))
+    let (our_major, our_minor) = gl::strings::reported_version();
+    matches!((major, minor), (1, 0..=5) | (2, 0..=1)) && (major, minor) <= (our_major.into(), our_minor.into())
 }
 
 pub fn create(format: Format, share: Option<Handle>) -> Result<Handle, Failure> {
@@ -278,7 +279,7 @@ pub fn copy(source: Handle, destination: Handle, mask: u32) -> Result<(), Failur
     let mut from = Claim::new(source)?;
     if source != destination {
         from.gl().flush_vertices();
-        let _ = (Claim::new(destination)?, mask);
+        Claim::new(destination)?.gl().copy_from(from.gl(), mask);
     }
     Ok(())
 }
