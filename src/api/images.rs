@@ -11,7 +11,7 @@ use std::slice;
 
 use crate::gl::command::Outcome;
 use crate::gl::consts::*;
-use crate::gl::pixels::{client_layout, pixel_map_layout};
+use crate::gl::pixels::{client_layout, image_range, pixel_map_layout};
 use crate::gl::texture::target::{ImageArguments, ImageName, MAX_SIZE};
 use crate::gl::texture::{Specification, Target};
 use crate::gl::{Command, Context, Error, Result};
@@ -25,6 +25,10 @@ unsafe fn reading<T>(
     pixels: *const c_void,
     read: impl FnOnce(&mut Context, Option<&[u8]>) -> Result<T>,
 ) -> Result<T> {
+    if let Some(buffer) = gl.pixel_store.unpack_buffer.clone() {
+        let bytes = &buffer.read()?.bytes;
+        return read(gl, Some(&bytes[image_range(layout, pixels.addr(), bytes.len())?]));
+    }
     // SAFETY: the caller's promise; a layout is never longer than `isize::MAX`.
     read(gl, (!pixels.is_null()).then(|| unsafe { slice::from_raw_parts(pixels.cast(), layout.len()) }))
 }
@@ -36,6 +40,12 @@ unsafe fn writing(
     pixels: *mut c_void,
     write: impl FnOnce(&mut Context, Option<&mut [u8]>) -> Result,
 ) -> Result {
+    if let Some(buffer) = gl.pixel_store.pack_buffer.clone() {
+        return buffer.write(|bytes| {
+            let range = image_range(layout, pixels.addr(), bytes.len())?;
+            write(gl, Some(&mut bytes[range]))
+        });
+    }
     // SAFETY: as in `reading`.
     write(gl, (!pixels.is_null()).then(|| unsafe { slice::from_raw_parts_mut(pixels.cast(), layout.len()) }))
 }

@@ -167,7 +167,11 @@ impl Context {
 
     pub fn pop_client_attrib(&mut self) -> Result {
         let saved = self.stacks.client.pop().ok_or(Error::StackUnderflow)?;
-        if let Some(pixel_store) = saved.pixel_store {
+        if let Some(mut pixel_store) = saved.pixel_store {
+            let names = self.shared.buffers.lock();
+            pixel_store.forget(|buffer| {
+                !names.get(buffer.name).is_some_and(|now| std::sync::Arc::ptr_eq(now, buffer))
+            });
             self.pixel_store = pixel_store;
         }
         if let Some(arrays) = saved.arrays {

@@ -9,7 +9,12 @@ use parking_lot::{RecursiveRwLock, RecursiveRwLockReadGuard};
 use crate::gl::consts::*;
 use crate::gl::{Context, Error, Result, Value, gl_enum};
 
-gl_enum!(pub enum BufferTarget { GL_ARRAY_BUFFER => Array, GL_ELEMENT_ARRAY_BUFFER => ElementArray });
+gl_enum!(pub enum BufferTarget {
+    GL_ARRAY_BUFFER => Array,
+    GL_ELEMENT_ARRAY_BUFFER => ElementArray,
+    GL_PIXEL_PACK_BUFFER => PixelPack,
+    GL_PIXEL_UNPACK_BUFFER => PixelUnpack,
+});
 gl_enum!(pub enum Access { GL_READ_ONLY => Read, GL_WRITE_ONLY => Write, GL_READ_WRITE => ReadWrite });
 gl_enum!(pub enum Usage {
     GL_STREAM_DRAW => StreamDraw,
@@ -89,6 +94,11 @@ impl Buffer {
     pub fn read(&self) -> Result<RecursiveRwLockReadGuard<'_, Store>> {
         Some(self.store.read()).filter(|store| store.mapping.is_none()).ok_or(MAPPED)
     }
+
+    pub fn write<T>(&self, action: impl FnOnce(&mut [u8]) -> Result<T>) -> Result<T> {
+        let mut store = self.store.write();
+        if store.mapping.is_some() { Err(MAPPED) } else { action(&mut store.bytes) }
+    }
 }
 
 /// The name that a binding reports.
@@ -101,6 +111,8 @@ impl Context {
         match target {
             BufferTarget::Array => &mut self.arrays.array_buffer,
             BufferTarget::ElementArray => &mut self.arrays.bound.element_buffer,
+            BufferTarget::PixelPack => &mut self.pixel_store.pack_buffer,
+            BufferTarget::PixelUnpack => &mut self.pixel_store.unpack_buffer,
         }
     }
 
@@ -124,6 +136,7 @@ impl Context {
             let Some(buffer) = self.shared.buffers.lock().remove(name) else { continue };
             buffer.store.write().mapping = None;
             self.arrays.forget(&buffer);
+            self.pixel_store.forget(|bound| Arc::ptr_eq(bound, &buffer));
         }
     }
 

@@ -14,15 +14,13 @@ pub enum Average {
     Depth,
 }
 
-pub fn srgb_to_linear(value: u8) -> f32 {
-    static TABLE: LazyLock<[f32; 256]> = LazyLock::new(|| {
-        std::array::from_fn(|value| match value as f32 / 255.0 {
-            dark if dark <= 0.04045 => dark / 12.92,
-            light => libm::powf((light + 0.055) / 1.055, 2.4),
-        })
-    });
-    TABLE[usize::from(value)]
-}
+/// The light that each sRGB byte stands for.
+pub static SRGB_TO_LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|value| match value as f32 / 255.0 {
+        dark if dark <= 0.04045 => dark / 12.92,
+        light => libm::powf((light + 0.055) / 1.055, 2.4),
+    })
+});
 
 pub fn linear_to_srgb(value: f32) -> f32 {
     match saturate(value) {
@@ -47,7 +45,8 @@ impl Average {
             Self::Color => mean_bytes(texels),
             Self::Depth => (texels.iter().sum::<u32>() + 4) / 8,
             Self::Srgb => [0, 8, 16].into_iter().fold(mean_bytes(texels) & 0xff00_0000, |mean, shift| {
-                let light: f32 = texels.iter().map(|texel| srgb_to_linear((texel >> shift) as u8)).sum();
+                let light: f32 =
+                    texels.iter().map(|texel| SRGB_TO_LINEAR[(texel >> shift & 0xff) as usize]).sum();
                 mean | ((linear_to_srgb(light / 8.0) * 255.0 + 0.5) as u32) << shift
             }),
         }

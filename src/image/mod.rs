@@ -18,7 +18,7 @@ mod unpack;
 use std::collections::TryReserveError;
 
 pub use format::{DataType, Format, from_argb, saturate, to_argb};
-pub use mipmap::{Average, linear_to_srgb, minify, srgb_to_linear};
+pub use mipmap::{Average, SRGB_TO_LINEAR, linear_to_srgb, minify};
 pub use packing::{ClientLayout, Packing};
 pub use plane::{Band, Linear, MAX_PLANE_SIZE, Plane, Resolve, RowLayout, Store, Value};
 pub use reader::Reader;

@@ -1,20 +1,12 @@
 //! Weighing texels together: in 8 bits for plain colours, in floats for sRGB and depth.
 
-use once_cell::sync::Lazy;
-
 use super::address::{Place, Plan};
 use super::fetch::Fetched;
 use super::{Content, DepthMode, Parameters, Samples};
+use crate::image::SRGB_TO_LINEAR;
 use crate::simd::*;
 
 const DEPTH_SCALE: f32 = 16_777_215.0;
-
-static SRGB_TO_LINEAR: Lazy<[f32; 256]> = Lazy::new(|| {
-    std::array::from_fn(|byte| {
-        let value = byte as f32 / 255.0;
-        if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
-    })
-});
 
 impl Content {
     /// The rows of floats that samples of this content fill.

@@ -1,5 +1,9 @@
 //! `glPixelStore`, and the checks that turn a command's format, type and size into a [`ClientLayout`].
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::gl::buffer::{Buffer, bound_name};
 use crate::gl::{Context, Error, GlEnum, Params, Result, Value, consts::*, gl_enum};
 use crate::image::{ClientLayout, DataType, Format, Packing};
 
@@ -46,10 +50,13 @@ gl_enum!(DataType {
 });
 
 /// The state of `GL_CLIENT_PIXEL_STORE_BIT`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct PixelStore {
     pub pack: Packing,
     pub unpack: Packing,
+    /// While a buffer is bound, it stands in for client memory.
+    pub pack_buffer: Option<Arc<Buffer>>,
+    pub unpack_buffer: Option<Arc<Buffer>>,
 }
 
 enum Mode<'a> {
@@ -59,8 +66,14 @@ enum Mode<'a> {
 }
 
 impl PixelStore {
+    /// Unbinds the buffers that are `deleted`.
+    pub fn forget(&mut self, deleted: impl Fn(&Arc<Buffer>) -> bool) {
+        self.pack_buffer.take_if(|buffer| deleted(buffer));
+        self.unpack_buffer.take_if(|buffer| deleted(buffer));
+    }
+
     fn mode(&mut self, pname: u32) -> Option<Mode<'_>> {
-        let Self { pack, unpack } = self;
+        let Self { pack, unpack, .. } = self;
         Some(match pname {
             GL_PACK_SWAP_BYTES => Mode::Flag(&mut pack.swap_bytes),
             GL_PACK_LSB_FIRST => Mode::Flag(&mut pack.lsb_first),
@@ -111,6 +124,20 @@ pub fn client_layout(format: u32, data_type: u32, size: [i32; 3], packing: &Pack
         .ok_or(Error::InvalidValue("the image must fit in the address space"))
 }
 
+/// The bytes that an image at `offset` takes in a buffer of `size` bytes.
+pub fn image_range(layout: &ClientLayout, offset: usize, size: usize) -> Result<Range<usize>> {
+    if !offset.is_multiple_of(layout.data_type.size()) {
+        return Err(Error::InvalidOperation(
+            "the offset in a pixel buffer must be a multiple of the type's size",
+        ));
+    }
+    if layout.is_empty() {
+        return Ok(0..0);
+    }
+    let end = offset.checked_add(layout.len()).filter(|end| *end <= size);
+    Ok(offset..end.ok_or(Error::InvalidOperation("the image must lie inside the pixel buffer"))?)
+}
+
 impl Context {
     pub fn pixel_store(&mut self, pname: u32, param: Params) -> Result<()> {
         match self.pixel_store.mode(pname).ok_or(Error::bad_enum(pname))? {
@@ -128,9 +155,14 @@ impl Context {
     }
 
     pub(in crate::gl) fn get_pixel_store(&self, pname: u32) -> Option<Value> {
-        Some(match { self.pixel_store }.mode(pname)? {
-            Mode::Flag(flag) => Value::from(*flag),
-            Mode::Count(value) | Mode::Alignment(value) => Value::from(*value),
+        let PixelStore { pack, unpack, ref pack_buffer, ref unpack_buffer } = self.pixel_store;
+        Some(match pname {
+            GL_PIXEL_PACK_BUFFER_BINDING => Value::from(bound_name(pack_buffer)),
+            GL_PIXEL_UNPACK_BUFFER_BINDING => Value::from(bound_name(unpack_buffer)),
+            _ => match (PixelStore { pack, unpack, ..PixelStore::default() }).mode(pname)? {
+                Mode::Flag(flag) => Value::from(*flag),
+                Mode::Count(value) | Mode::Alignment(value) => Value::from(*value),
+            },
         })
     }
 }

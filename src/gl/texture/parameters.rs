@@ -3,7 +3,7 @@
 use super::format::InternalFormat;
 use super::target::Target;
 use crate::gl::{Context, Error, GlEnum, Params, Result, Value, consts::*, gl_enum};
-use crate::image::{DEPTH_BITS, saturate, to_argb};
+use crate::image::{DEPTH_BITS, linear_to_srgb, saturate, to_argb};
 use crate::raster::quantize_depth;
 use crate::sample::{self, Compare, Content, DepthMode, Filter, MAX_ANISOTROPY, Shape, Wrap};
 use crate::settings;
@@ -149,7 +149,11 @@ impl Parameters {
         format: InternalFormat,
         has_border: bool,
     ) -> sample::Parameters {
-        let mut border = [to_argb(self.border_color)];
+        // The border colour is linear, and the sampler decodes it along with the texels.
+        let stored = |c: usize| {
+            if format.srgb && c < 3 { linear_to_srgb(self.border_color[c]) } else { self.border_color[c] }
+        };
+        let mut border = [to_argb(std::array::from_fn(stored))];
         format.base.keep(&mut border);
         let content = if format.base.has_depth() {
             border = [quantize_depth(self.border_color[0], DEPTH_BITS as u8)];
