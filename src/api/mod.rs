@@ -8,6 +8,7 @@ pub mod current;
 pub mod exports;
 mod images;
 mod pointers;
+mod programs;
 mod vertices;
 
 use crate::fpu;

@@ -40,9 +40,12 @@ bitflags::bitflags! {
         /// Alpha test, blending, dithering, logic op and write masks.
         const COLOR = 1 << 12;
         const TEXTURE = 1 << 13;
+        /// Which shaders and programs are in effect.
         const PROGRAM = 1 << 14;
         const FRAMEBUFFER = 1 << 15;
         const STIPPLE = 1 << 16;
+        /// Uniforms, and the parameters and matrices of ARB programs.
+        const PARAMETERS = 1 << 17;
     }
 }
 
@@ -58,6 +61,8 @@ pub enum ListMode {
 #[derive(Default)]
 pub struct Shared {
     pub textures: SharedTextures,
+    pub shaders: Mutex<super::program::Objects>,
+    pub assemblies: Mutex<NameTable<Arc<super::program::Assembly>>>,
     pub framebuffers: SharedFramebuffers,
     pub lists: Mutex<NameTable<Arc<List>>>,
     pub buffers: Mutex<NameTable<Arc<Buffer>>>,
@@ -112,6 +117,7 @@ pub struct Context {
     pub hints: hint::Hints,
     pub active_texture: usize,
     pub textures: Textures,
+    pub programs: super::program::Programs,
     pub framebuffers: Framebuffers,
     pub pixels: PixelState,
     pub pixel_store: PixelStore,
@@ -144,6 +150,7 @@ impl Context {
             matrices: Default::default(),
             matrix_mode: Default::default(),
             clip_planes: Default::default(),
+            programs: Default::default(),
             viewport: Default::default(),
             lighting: Default::default(),
             texgen: Default::default(),

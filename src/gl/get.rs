@@ -29,6 +29,7 @@ const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
     Context::get_render_mode,
     Context::get_evaluator,
     Context::get_arrays,
+    Context::get_programs,
 ];
 
 impl Context {

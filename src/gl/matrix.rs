@@ -2,12 +2,11 @@
 
 use super::{Context, Dirty, Error, GlEnum, Result, Value, consts::*};
 use crate::raster::TEXTURE_UNITS;
+use crate::shader::limits::PROGRAM_MATRICES;
 use glam::{DMat4, DVec4, Mat4, Vec3, Vec4};
 
 /// How many matrices every stack holds.
 const STACK_DEPTH: usize = 64;
-/// The matrices of `GL_ARB_vertex_program`.
-pub const PROGRAM_MATRICES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum MatrixMode {
@@ -70,7 +69,7 @@ impl Context {
             MatrixMode::Modelview => (&mut matrices.modelview, Dirty::MODELVIEW),
             MatrixMode::Projection => (&mut matrices.projection, Dirty::PROJECTION),
             MatrixMode::Texture => (&mut matrices.texture[self.active_texture], Dirty::TEXTURE_MATRIX),
-            MatrixMode::Program(index) => (&mut matrices.program[usize::from(index)], Dirty::PROGRAM),
+            MatrixMode::Program(index) => (&mut matrices.program[usize::from(index)], Dirty::PARAMETERS),
         }
     }
 

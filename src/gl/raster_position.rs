@@ -36,7 +36,7 @@ impl Default for RasterPosition {
 impl Context {
     pub fn raster_pos(&mut self, position: [f32; 4]) -> Result {
         self.flush_vertices();
-        self.validate()?;
+        self.validate_vertices()?;
         let stream = Stream {
             attribute: Attribute::POSITION,
             bytes: bytemuck::cast_slice(&position),

@@ -17,6 +17,8 @@ gl_enum!(pub enum StringName {
     GL_RENDERER => Renderer,
     GL_VERSION => Version,
     GL_EXTENSIONS => Extensions,
+    GL_SHADING_LANGUAGE_VERSION => ShadingLanguage,
+    GL_PROGRAM_ERROR_STRING_ARB => ProgramError,
 });
 
 /// The version that programs are told, which the settings can lower.
@@ -47,6 +49,8 @@ impl StringName {
             }
             StringName::Version => format!("{major}.{minor} {PRODUCT} {}", env!("CARGO_PKG_VERSION")),
             StringName::Extensions => extensions(settings),
+            StringName::ShadingLanguage => if (major, minor) >= (2, 1) { "1.20" } else { "1.10" }.into(),
+            StringName::ProgramError => String::new(),
         }
     }
 }
@@ -58,6 +62,7 @@ impl Context {
             let names = StringName::ALLOWED.iter().filter_map(|&name| StringName::try_from_gl(name));
             names.map(|name| name.text() + "\0").collect()
         });
-        STRINGS[name as usize].as_ptr()
+        let program_error = self.programs.error_string().filter(|_| name == StringName::ProgramError);
+        program_error.map_or(STRINGS[name as usize].as_ptr(), |text| text.as_ptr().cast())
     }
 }

@@ -21,7 +21,8 @@ impl Context {
     }
 
     fn derive(&mut self) -> Result {
-        if !MATRICES.contains(self.dirty) {
+        self.derive_programs()?;
+        if !MATRICES.union(Dirty::PARAMETERS).contains(self.dirty) {
             self.derive_resources()?;
             self.derive_plain_state();
         }
@@ -54,7 +55,7 @@ impl Context {
         derive(Dirty::CLIP, Context::derive_clip_planes);
         derive(Dirty::LIGHTING, Context::derive_lighting);
         derive(Dirty::FOG, Context::derive_fog);
-        derive(Dirty::LIGHTING | Dirty::FOG, Context::derive_color_sum);
+        derive(Dirty::LIGHTING | Dirty::FOG | Dirty::PROGRAM, Context::derive_color_sum);
         derive(Dirty::VIEWPORT, Context::derive_viewport);
         derive(Dirty::PRIMITIVE, Context::derive_primitives);
         derive(Dirty::STIPPLE, Context::derive_stipple);
@@ -66,7 +67,7 @@ impl Context {
 
     /// Touches the fragment state only for a real change, so that moving a light does not end a batch.
     fn derive_color_sum(&mut self) {
-        let color_sum = self.sums_colors();
+        let color_sum = self.program_sums_colors().unwrap_or_else(|| self.sums_colors());
         if mem::replace(&mut self.derived.color_sum, color_sum) != color_sum {
             self.queue.fragment_state_mut().color_sum = color_sum;
         }

@@ -69,6 +69,12 @@ pub struct Texture {
     pub lod_bias: f32,
 }
 
+impl PartialEq for Texture {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.sampler, &other.sampler) && self.lod_bias == other.lod_bias
+    }
+}
+
 /// A program that is ready to run.
 #[derive(Debug)]
 pub struct Binding {

@@ -78,3 +78,16 @@ pub enum State {
     DepthRange,
     NormalScale,
 }
+
+impl State {
+    pub fn is_material(self) -> bool {
+        matches!(
+            self,
+            Self::Material { .. }
+                | Self::Emission { .. }
+                | Self::Shininess { .. }
+                | Self::SceneColor { .. }
+                | Self::LightProduct { .. }
+        )
+    }
+}

@@ -202,7 +202,7 @@ impl Context {
             }
         }
         self.flush_vertices();
-        self.validate()?;
+        self.validate_vertices()?;
         self.arrays.bound.resolve(memory, mode, vertices, |streams, indices, runs| {
             let draw = Draw { streams, current: &self.immediate.current, indices, runs, bounds: None };
             self.render_mode.submit(&mut self.queue, &draw);

@@ -74,7 +74,7 @@ impl Context {
             return Err(Error::bad_enum(face));
         }
         let material = material_named(pname)?;
-        let value = self.tracked_values()[Attribute::material(material, face == GL_BACK).slot()];
+        let value = self.material_value(Attribute::material(material, face == GL_BACK));
         Ok(match material {
             Material::Shininess => value[0].into(),
             Material::Indexes => [value[0], value[1], value[2]].into(),
@@ -89,6 +89,10 @@ impl Context {
         } else {
             AttributeSet::default()
         }
+    }
+
+    pub fn material_value(&self, attribute: Attribute) -> [f32; 4] {
+        self.current(if self.tracking_materials().contains(attribute) { Attribute::COLOR } else { attribute })
     }
 
     fn tracked_values(&self) -> Current {

@@ -121,7 +121,7 @@ impl Context {
     #[cold]
     fn start_batch(&mut self) -> Result {
         let _mode = fpu::Mode::enter();
-        self.validate()?;
+        self.validate_vertices()?;
         self.immediate.batch.allocate().ok_or(Error::OutOfMemory)?;
         self.vertices_pending = true;
         Ok(())
@@ -134,6 +134,9 @@ impl Context {
         }
         self.immediate.batch.end();
         self.in_begin = false;
+        if self.programs.reads_materials {
+            self.draw_pending_vertices();
+        }
         Ok(())
     }
 
@@ -167,7 +170,7 @@ impl Context {
         self.vertices_pending = self.in_begin;
         let carried = self.in_begin.then(|| self.immediate.batch.cut());
         // `glBegin` has already reported any state that cannot be drawn with.
-        if !self.immediate.batch.runs().is_empty() && self.validate().is_ok() {
+        if !self.immediate.batch.runs().is_empty() && self.validate_vertices().is_ok() {
             let Immediate { current, batch } = &self.immediate;
             let streams = batch.streams();
             let draw = Draw { streams: &streams, current, indices: None, runs: batch.runs(), bounds: None };

@@ -225,7 +225,7 @@ impl Mesh {
 
     fn draw(&self, gl: &mut Context) -> Result {
         gl.outside_begin()?;
-        gl.validate()?;
+        gl.validate_vertices()?;
         let (streams, current) = (&self.streams(), &gl.immediate.current);
         let draw = Draw { streams, current, indices: self.indices(), runs: &self.runs, bounds: self.bounds };
         gl.render_mode.submit(&mut gl.queue, &draw);

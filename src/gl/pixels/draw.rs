@@ -56,7 +56,7 @@ impl Context {
     /// Checks that the buffers are there, and says whether the command goes on to make fragments.
     fn begin_pixels(&mut self, buffers: &[Buffer], token: u32) -> Result<bool> {
         self.flush_vertices();
-        self.validate()?;
+        self.validate_fragments()?;
         let missing = |buffer: &Buffer| match buffer {
             Buffer::Color => false,
             Buffer::Depth => self.target().depth.is_none(),

@@ -146,6 +146,9 @@ impl Context {
                 self.change_unit(unit);
             }
         }
+        if self.dirty.contains(Dirty::TEXTURE) {
+            self.release_program_textures();
+        }
         // A unit may still hold the texture from before another was bound there.
         let stale = self.textures.stale;
         let units = self.queue.fragment_state_mut().units.iter_mut().enumerate();

@@ -1,0 +1,140 @@
+//! The shader commands that take or give strings.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+
+use super::pointers::{Output, input, read};
+use crate::gl::program::{Target, Text};
+use crate::gl::{Context, Error, Result};
+use crate::shader::limits::MAX_SOURCE;
+
+/// # Safety
+/// `text` is null or ends in a zero.
+unsafe fn terminated<'a>(text: *const c_char) -> Cow<'a, str> {
+    // SAFETY: the caller's promise.
+    if text.is_null() { Cow::Borrowed("") } else { unsafe { CStr::from_ptr(text) }.to_string_lossy() }
+}
+
+/// # Safety
+/// `target` is null or has room for the values.
+unsafe fn write<T: bytemuck::Pod>(target: *mut T, values: &[T]) {
+    // SAFETY: the caller's promise.
+    unsafe { Output::new(target, values.len()) }.iter_mut().zip(values).for_each(|(to, from)| *to = *from);
+}
+
+/// Copies as much of a text as fits with its terminator, and says how much that was.
+///
+/// # Safety
+/// `length` is null or points at one value, and `target` is null or has `room` bytes.
+unsafe fn give(mut text: Vec<u8>, room: usize, length: *mut i32, target: *mut c_char) {
+    text.truncate(room.saturating_sub(1));
+    let copied = text.len() as i32;
+    text.extend((room > 0).then_some(0));
+    // SAFETY: the caller's promise.
+    unsafe {
+        write(length, &[copied]);
+        write(target.cast(), &text);
+    }
+}
+
+pub unsafe fn shader_source(
+    gl: &mut Context,
+    shader: u32,
+    count: usize,
+    strings: *const *const c_char,
+    lengths: *const i32,
+) -> Result {
+    if strings.is_null() {
+        return Err(Error::InvalidValue("the array of strings is null"));
+    }
+    let mut source = Vec::new();
+    for index in 0..count {
+        // SAFETY: the arrays have `count` entries, and each string has its length or ends in a zero.
+        let text = unsafe {
+            let start = strings.add(index).read_unaligned();
+            if start.is_null() {
+                return Err(Error::InvalidOperation("a string is null"));
+            }
+            let [length] = if lengths.is_null() { [-1] } else { read(lengths.add(index)) };
+            match usize::try_from(length) {
+                Ok(length) => input(start.cast::<u8>(), length),
+                Err(_) => Cow::Borrowed(CStr::from_ptr(start).to_bytes()),
+            }
+        };
+        // One byte past the limit is enough for the compiler to refuse it.
+        source.extend_from_slice(&text[..text.len().min(MAX_SOURCE + 1 - source.len())]);
+    }
+    gl.shader_source(shader, source)
+}
+
+pub unsafe fn bind_attribute(gl: &mut Context, program: u32, index: usize, name: *const c_char) -> Result {
+    // SAFETY: the name ends in a zero.
+    gl.bind_attrib_location(program, index, &unsafe { terminated(name) })
+}
+
+pub unsafe fn location_of_attribute(gl: &mut Context, program: u32, name: *const c_char) -> Result<i32> {
+    // SAFETY: the name ends in a zero.
+    gl.attribute_location(program, &unsafe { terminated(name) })
+}
+
+pub unsafe fn location_of_uniform(gl: &mut Context, program: u32, name: *const c_char) -> Result<i32> {
+    // SAFETY: the name ends in a zero.
+    gl.uniform_location(program, &unsafe { terminated(name) })
+}
+
+pub unsafe fn get_text(
+    gl: &mut Context,
+    which: Text,
+    object: u32,
+    room: usize,
+    length: *mut i32,
+    target: *mut c_char,
+) -> Result {
+    // SAFETY: the caller gave the room that it has.
+    gl.object_text(which, object).map(|text| unsafe { give(text, room, length, target) })
+}
+
+#[allow(clippy::too_many_arguments, reason = "they are those of the C function")]
+pub unsafe fn get_active(
+    gl: &mut Context,
+    is_uniform: bool,
+    program: u32,
+    index: usize,
+    room: usize,
+    length: *mut i32,
+    size: *mut i32,
+    ty: *mut u32,
+    name: *mut c_char,
+) -> Result {
+    let active =
+        if is_uniform { gl.active_uniform(program, index) } else { gl.active_attribute(program, index) }?;
+    // SAFETY: the caller gave the room that it has, and the other pointers are to one value each.
+    unsafe {
+        give(active.name.into(), room, length, name);
+        write(size, &[active.size]);
+        write(ty, &[active.ty]);
+    }
+    Ok(())
+}
+
+pub unsafe fn get_attached(
+    gl: &mut Context,
+    program: u32,
+    room: usize,
+    count: *mut i32,
+    names: *mut u32,
+) -> Result {
+    let mut shaders = gl.attached_shaders(program)?;
+    shaders.truncate(room);
+    // SAFETY: the caller gave the room that it has.
+    unsafe {
+        write(count, &[shaders.len() as i32]);
+        write(names, &shaders);
+    }
+    Ok(())
+}
+
+pub unsafe fn get_program_string(gl: &mut Context, target: Target, pname: u32, text: *mut u8) -> Result {
+    // SAFETY: the caller has room for `GL_PROGRAM_LENGTH_ARB` bytes.
+    gl.assembly_text(target, pname).map(|bytes| unsafe { write(text, &bytes) })
+}
