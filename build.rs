@@ -2,7 +2,8 @@
 
 mod codegen;
 
-use std::{env, fs, path::PathBuf};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 fn main() {
     println!("cargo:rerun-if-changed=codegen");
@@ -15,8 +16,22 @@ fn main() {
             fs::write(&path, text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         }
     }
-    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        // Our own references to exports must reach us, not another libGL in the process.
-        println!("cargo:rustc-cdylib-link-arg=-Wl,-Bsymbolic");
+    if let Some(argument) = link_argument(&root) {
+        println!("cargo:rustc-cdylib-link-arg={argument}");
+    }
+}
+
+fn link_argument(root: &Path) -> Option<String> {
+    let ordinals = || {
+        println!("cargo:rerun-if-changed=opengl32.def");
+        root.join("opengl32.def").display().to_string()
+    };
+    match (env::var("CARGO_CFG_TARGET_OS").ok()?.as_str(), env::var("CARGO_CFG_TARGET_ENV").ok()?.as_str()) {
+        // Our own references to exports must reach us, not another libGL in the process; and our threads
+        // must outlive a `dlclose`.
+        ("linux", _) => Some("-Wl,-Bsymbolic,-soname,libGL.so.1,-z,nodelete".into()),
+        ("windows", "msvc") => Some(format!("/DEF:{}", ordinals())),
+        ("windows", _) => Some(ordinals()),
+        _ => None,
     }
 }

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+#[cfg(windows)]
+use windows_sys::Win32::System::LibraryLoader as loader;
+
 /// The file that this code was loaded from.
 #[cfg(unix)]
 pub fn library_path() -> Option<PathBuf> {
@@ -19,27 +22,34 @@ pub fn library_path() -> Option<PathBuf> {
     std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()
 }
 
+/// The module that this code was loaded as.
+#[cfg(windows)]
+fn module(flag: u32) -> Option<windows_sys::Win32::Foundation::HMODULE> {
+    let (flags, mut module) = (loader::GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | flag, std::ptr::null_mut());
+    // SAFETY: the address lies in this module.
+    (unsafe { loader::GetModuleHandleExW(flags, library_path as *const u16, &mut module) } != 0)
+        .then_some(module)
+}
+
 /// The file that this code was loaded from.
 #[cfg(windows)]
 pub fn library_path() -> Option<PathBuf> {
     use std::os::windows::ffi::OsStringExt;
-    use windows_sys::Win32::System::LibraryLoader::{
-        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
-        GetModuleFileNameW, GetModuleHandleExW,
-    };
 
     const LONGEST_PATH: u32 = 32_768;
-    let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+    let module = module(loader::GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT)?;
     let mut name = vec![0; LONGEST_PATH as usize];
-    let mut module = std::ptr::null_mut();
-    // SAFETY: the address lies in this module, and `name` has the length that is passed.
-    let length = unsafe {
-        if GetModuleHandleExW(flags, library_path as *const u16, &mut module) == 0 {
-            return None;
-        }
-        GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH)
-    };
+    // SAFETY: `name` has the length that is passed.
+    let length = unsafe { loader::GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH) };
     (length > 0).then(|| std::ffi::OsString::from_wide(&name[..length as usize]).into())
+}
+
+/// Makes `FreeLibrary` leave us loaded, since our threads may be running. Linux has `-z nodelete` for this.
+///
+/// It takes the loader's lock, so hold none of ours.
+#[cfg(windows)]
+pub fn pin_library() {
+    module(loader::GET_MODULE_HANDLE_EX_FLAG_PIN);
 }
 
 /// Shows a line to an attached debugger, since a windowed program has no standard error.

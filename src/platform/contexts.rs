@@ -186,6 +186,8 @@ pub fn supports_version(major: i32, minor: i32) -> bool {
 }
 
 pub fn create(format: Format, share: Option<Handle>) -> Result<Handle, Failure> {
+    #[cfg(windows)]
+    crate::host::pin_library();
     let mut table = TABLE.lock();
     let shared = match share {
         Some(other) => table.entry(other)?.shared.clone(),

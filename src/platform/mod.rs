@@ -8,6 +8,8 @@ mod glyph;
 pub mod headless;
 pub mod layouts;
 pub mod osmesa;
+#[cfg(windows)]
+mod wgl;
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};

@@ -1,0 +1,202 @@
+//! `WGL_ARB_pixel_format`: asking about formats, and choosing them, by attribute.
+
+use std::slice;
+
+use windows_sys::Win32::Graphics::Gdi::HDC;
+use windows_sys::Win32::Graphics::OpenGL::{
+    PFD_DOUBLEBUFFER, PFD_DRAW_TO_BITMAP, PFD_DRAW_TO_WINDOW, PFD_NEED_PALETTE, PFD_SUPPORT_GDI,
+};
+use windows_sys::core::BOOL;
+
+use super::legacy::NO_PLANE;
+use super::pixel_format::PixelFormat;
+use super::target::Target;
+use super::{BAD_ATTRIBUTE, NULL_POINTER, Result, succeeds};
+use crate::image::MAX_PLANE_SIZE;
+use crate::platform::{attribute_pairs, store};
+
+const NUMBER_PIXEL_FORMATS: i32 = 0x2000;
+const SWAP_METHOD: i32 = 0x2007;
+const FULL_ACCELERATION: i32 = 0x2027;
+const SWAP_COPY: i32 = 0x2029;
+const SWAP_UNDEFINED: i32 = 0x202A;
+const TYPE_RGBA: i32 = 0x202B;
+
+/// A format's value for an attribute, and how a request is matched against it.
+enum Value {
+    Boolean(bool),
+    Exact(i32),
+    Minimum(u8),
+    Ignored(i32),
+}
+
+fn value(format: PixelFormat, name: i32) -> Result<Value> {
+    use Value::{Boolean, Exact, Ignored, Minimum};
+
+    let described = format.descriptor();
+    let has = |flag| described.dwFlags & flag != 0;
+    Ok(match name {
+        NUMBER_PIXEL_FORMATS => Ignored(PixelFormat::count()),
+        0x2001 => Boolean(has(PFD_DRAW_TO_WINDOW)),
+        0x2002 => Boolean(has(PFD_DRAW_TO_BITMAP)),
+        // ACCELERATION: programs refuse a format with less.
+        0x2003 => Exact(FULL_ACCELERATION),
+        0x2004 => Boolean(has(PFD_NEED_PALETTE)),
+        // NEED_SYSTEM_PALETTE, SWAP_LAYER_BUFFERS, STEREO.
+        0x2005 | 0x2006 | 0x2012 => Boolean(false),
+        SWAP_METHOD => Exact(if has(PFD_DOUBLEBUFFER) { SWAP_COPY } else { SWAP_UNDEFINED }),
+        // NUMBER_OVERLAYS, NUMBER_UNDERLAYS, AUX_BUFFERS.
+        0x2008 | 0x2009 | 0x2024 => Minimum(0),
+        // TRANSPARENT and its five values.
+        0x200A | 0x2037..=0x203B => Ignored(0),
+        // SHARE_DEPTH, SHARE_STENCIL, SHARE_ACCUM: a format without layers meets any request.
+        0x200C..=0x200E => Ignored(1),
+        0x200F => Boolean(has(PFD_SUPPORT_GDI)),
+        // SUPPORT_OPENGL, DRAW_TO_PBUFFER.
+        0x2010 | 0x202D => Boolean(true),
+        0x2011 => Boolean(has(PFD_DOUBLEBUFFER)),
+        // PIXEL_TYPE: TYPE_COLORINDEX follows TYPE_RGBA.
+        0x2013 => Exact(TYPE_RGBA + i32::from(described.iPixelType)),
+        0x2014 => Minimum(described.cColorBits),
+        0x2015 => Minimum(described.cRedBits),
+        0x2016 => Ignored(described.cRedShift.into()),
+        0x2017 => Minimum(described.cGreenBits),
+        0x2018 => Ignored(described.cGreenShift.into()),
+        0x2019 => Minimum(described.cBlueBits),
+        0x201A => Ignored(described.cBlueShift.into()),
+        0x201B => Minimum(described.cAlphaBits),
+        0x201C => Ignored(described.cAlphaShift.into()),
+        0x201D => Minimum(described.cAccumBits),
+        0x201E => Minimum(described.cAccumRedBits),
+        0x201F => Minimum(described.cAccumGreenBits),
+        0x2020 => Minimum(described.cAccumBlueBits),
+        0x2021 => Minimum(described.cAccumAlphaBits),
+        0x2022 => Minimum(described.cDepthBits),
+        0x2023 => Minimum(described.cStencilBits),
+        // MAX_PBUFFER_PIXELS, then MAX_PBUFFER_WIDTH and MAX_PBUFFER_HEIGHT.
+        0x202E => Ignored(MAX_PLANE_SIZE.pow(2) as i32),
+        0x202F | 0x2030 => Ignored(MAX_PLANE_SIZE as i32),
+        // SAMPLE_BUFFERS, SAMPLES and FRAMEBUFFER_SRGB_CAPABLE, which programs name without checking for them.
+        0x2041 | 0x2042 | 0x20A9 => Minimum(0),
+        _ => return Err(BAD_ATTRIBUTE),
+    })
+}
+
+impl Value {
+    fn number(self) -> i32 {
+        match self {
+            Self::Boolean(value) => value.into(),
+            Self::Minimum(value) => value.into(),
+            Self::Exact(value) | Self::Ignored(value) => value,
+        }
+    }
+
+    fn meets(self, wanted: i32) -> bool {
+        match self {
+            Self::Boolean(value) => value == (wanted != 0),
+            Self::Exact(value) => value == wanted,
+            Self::Minimum(value) => i32::from(value) >= wanted,
+            Self::Ignored(_) => true,
+        }
+    }
+}
+
+/// # Safety
+/// `names` and `values` are null, or have `count` elements.
+unsafe fn query<T>(
+    (dc, number, layer): (HDC, i32, i32),
+    (count, names, values): (u32, *const i32, *mut T),
+    convert: fn(i32) -> T,
+) -> Result {
+    Target::of(dc)?;
+    if count == 0 {
+        return Ok(());
+    }
+    if names.is_null() || values.is_null() {
+        return Err(NULL_POINTER);
+    }
+    for index in 0..count as usize {
+        // SAFETY: by the contract. The two arrays may be the same one.
+        let name = unsafe { names.add(index).read() };
+        let answer = match name {
+            NUMBER_PIXEL_FORMATS => PixelFormat::count(),
+            _ if layer != 0 => return Err(NO_PLANE),
+            _ => value(PixelFormat::numbered(number)?, name)?.number(),
+        };
+        // SAFETY: by the contract.
+        unsafe { values.add(index).write(convert(answer)) };
+    }
+    Ok(())
+}
+
+pub unsafe extern "system" fn wglGetPixelFormatAttribivARB(
+    dc: HDC,
+    number: i32,
+    layer: i32,
+    count: u32,
+    names: *const i32,
+    values: *mut i32,
+) -> BOOL {
+    // SAFETY: the program passes arrays of `count` elements.
+    succeeds("wglGetPixelFormatAttribivARB", || unsafe {
+        query((dc, number, layer), (count, names, values), |v| v)
+    })
+}
+
+pub unsafe extern "system" fn wglGetPixelFormatAttribfvARB(
+    dc: HDC,
+    number: i32,
+    layer: i32,
+    count: u32,
+    names: *const i32,
+    values: *mut f32,
+) -> BOOL {
+    // SAFETY: the program passes arrays of `count` elements.
+    succeeds("wglGetPixelFormatAttribfvARB", || unsafe {
+        query((dc, number, layer), (count, names, values), |value| value as f32)
+    })
+}
+
+/// The formats that meet every wish. They keep the list's order, in which deeper buffers come first,
+/// except that those with an accumulation buffer come last.
+fn matching(wishes: &[(i32, i32)]) -> Result<Vec<PixelFormat>> {
+    let mut found = Vec::new();
+    for format in PixelFormat::all() {
+        let mut meets = true;
+        for &(name, wanted) in wishes {
+            // Copying is one of the things that an undefined swap may do.
+            meets &= (name, wanted) == (SWAP_METHOD, SWAP_UNDEFINED) || value(format, name)?.meets(wanted);
+        }
+        found.extend(meets.then_some(format));
+    }
+    found.sort_by_key(|format| format.buffers().accum_bits[0]);
+    Ok(found)
+}
+
+pub unsafe extern "system" fn wglChoosePixelFormatARB(
+    dc: HDC,
+    integers: *const i32,
+    floats: *const f32,
+    capacity: u32,
+    numbers: *mut i32,
+    count: *mut u32,
+) -> BOOL {
+    succeeds("wglChoosePixelFormatARB", || {
+        Target::of(dc)?;
+        let from_float = |bits: i32| f32::from_bits(bits as u32) as i32;
+        // SAFETY: each list ends with a zero, and a float's zero is an integer's.
+        let (integers, floats) = unsafe { (attribute_pairs(integers), attribute_pairs(floats.cast())) };
+        let floats = floats.map(|(name, wanted)| (from_float(name), from_float(wanted)));
+        let mut found = matching(&integers.chain(floats).collect::<Vec<_>>())?;
+        // With no array, programs ask only how many there are.
+        if !numbers.is_null() {
+            found.truncate(capacity as usize);
+            // SAFETY: the array has `capacity` elements.
+            let numbers = unsafe { slice::from_raw_parts_mut(numbers, found.len()) };
+            numbers.iter_mut().zip(&found).for_each(|(number, format)| *number = format.number());
+        }
+        // SAFETY: the program passes a place for the count.
+        unsafe { store(count, found.len() as u32) };
+        Ok(())
+    })
+}

@@ -1,0 +1,204 @@
+/* What a window shows, and when: swaps, front-buffer drawing, sizes, pacing and gamma. */
+#include "fixture.h"
+
+TEST(a_swap_shows_the_frame_upright_and_keeps_the_back_buffer) {
+    View view = open_view();
+    clear_to(BLUE);
+    set_color(RED);
+    glRecti(-1, 0, 0, 1);
+    CHECK(SwapBuffers(view.dc));
+    CHECK_EQUAL(shown_pixel(view.window, 0, 0), RED);
+    CHECK_EQUAL(shown_pixel(view.window, 0, SIDE - 1), BLUE);
+    CHECK_EQUAL(shown_pixel(view.window, SIDE - 1, 0), BLUE);
+    CHECK_EQUAL(read_pixel(0, SIDE - 1), RED);
+    clear_to(GREEN);
+    glFinish();
+    CHECK_EQUAL(shown_pixel(view.window, 0, 0), RED);
+    CHECK(wglMakeCurrent(NULL, NULL));
+    CHECK(SwapBuffers(view.dc));
+    CHECK_EQUAL(shown_pixel(view.window, 0, 0), GREEN);
+    close_view(view);
+}
+
+TEST(front_buffer_drawing_is_shown_at_flush_and_finish) {
+    for (DWORD doubled = 0; doubled <= PFD_DOUBLEBUFFER; doubled++) {
+        View view = open_view_as(request(PFD_DRAW_TO_WINDOW | doubled, 32, 24, 0));
+        clear_to(BLUE);
+        CHECK(SwapBuffers(view.dc));
+        glDrawBuffer(GL_FRONT);
+        glEnable(GL_COLOR_LOGIC_OP);
+        glLogicOp(GL_XOR);
+        glRecti(-1, -1, 0, 1);
+        glFlush();
+        CHECK_EQUAL(shown_pixel(view.window, 3, 3), BLUE ^ WHITE);
+        CHECK_EQUAL(shown_pixel(view.window, SIDE - 3, 3), BLUE);
+        glRecti(-1, -1, 0, 1);
+        glFinish();
+        CHECK_EQUAL(shown_pixel(view.window, 3, 3), BLUE);
+        close_view(view);
+    }
+}
+
+TEST(gdi_drawing_on_a_window_outlasts_a_flush_with_nothing_drawn) {
+    View view = open_view_as(request(PFD_DRAW_TO_WINDOW | PFD_SUPPORT_GDI, 32, 24, 0));
+    clear_to(BLUE);
+    glFinish();
+    SetPixel(view.dc, 3, 3, RGB(255, 0, 0));
+    glFlush();
+    CHECK(wglMakeCurrent(NULL, NULL));
+    CHECK_EQUAL(shown_pixel(view.window, 3, 3), RED);
+    close_view(view);
+}
+
+TEST(presenting_ignores_the_dcs_mapping_and_outlives_its_release) {
+    View view = open_view_as(request(PFD_DRAW_TO_WINDOW, 16, 16, 0));
+    SetMapMode(view.dc, MM_LOMETRIC);
+    SetViewportOrgEx(view.dc, 30, 30, NULL);
+    clear_to(RED);
+    glFlush();
+    CHECK_EQUAL(shown_pixel(view.window, 0, 0), RED);
+    ReleaseDC(view.window, view.dc);
+    clear_to(GREEN);
+    glFlush();
+    CHECK_EQUAL(shown_pixel(view.window, 0, 0), GREEN);
+    close_view(view);
+}
+
+static void resize(HWND window, int width, int height) {
+    SetWindowPos(window, NULL, 0, 0, width, height, SWP_NOMOVE | SWP_NOZORDER);
+    pump_messages();
+    glViewport(0, 0, width, height);
+}
+
+TEST(the_size_follows_the_client_area_down_to_nothing) {
+    static const int sizes[][2] = {{101, 75}, {0, 0}, {30, 0}, {20, 33}};
+    View view = open_view();
+    GLint viewport[4];
+    glGetIntegerv(GL_VIEWPORT, viewport);
+    CHECK(viewport[2] == SIDE && viewport[3] == SIDE);
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        int width = sizes[i][0], height = sizes[i][1];
+        resize(view.window, width, height);
+        clear_to(BLUE);
+        set_color(RED);
+        glRecti(0, -1, 1, 0);
+        CHECK(SwapBuffers(view.dc));
+        if (!height) continue;
+        CHECK_EQUAL(shown_pixel(view.window, width - 1, height - 1), RED);
+        CHECK_EQUAL(shown_pixel(view.window, width - 1, 0), BLUE);
+    }
+    ShowWindow(view.window, SW_MINIMIZE);
+    CHECK(wglMakeCurrent(view.dc, view.context));
+    clear_to(GREEN);
+    CHECK(SwapBuffers(view.dc));
+    close_view(view);
+}
+
+TEST(a_destroyed_window_makes_calls_fail) {
+    View view = open_view();
+    glRecti(-1, -1, 1, 1);
+    DestroyWindow(view.window);
+    glViewport(0, 0, 9, 9);
+    glDrawBuffer(GL_FRONT);
+    clear_to(RED);
+    glFinish();
+    CHECK_FAILS(SwapBuffers(view.dc), ERROR_INVALID_HANDLE);
+    CHECK_FAILS(wglMakeCurrent(view.dc, view.context), ERROR_INVALID_HANDLE);
+    CHECK_FAILS(wglCreateContext(view.dc), ERROR_INVALID_HANDLE);
+    CHECK(wglDeleteContext(view.context));
+}
+
+PROCESS_TEST(dpi_awareness_is_left_alone) {
+    BOOL(WINAPI * is_aware)(void) = (BOOL(WINAPI *)(void))(void (*)(void))GetProcAddress(
+        GetModuleHandleA("user32.dll"), "IsProcessDPIAware");
+    BOOL before = is_aware();
+    View view = open_view();
+    CHECK(SwapBuffers(view.dc));
+    CHECK_EQUAL(is_aware(), before);
+    close_view(view);
+}
+
+static DWORD milliseconds_for_swaps(HDC dc, int count) {
+    SwapBuffers(dc);
+    DWORD start = GetTickCount();
+    while (count--) SwapBuffers(dc);
+    return GetTickCount() - start;
+}
+
+TEST(the_swap_interval_starts_at_one_and_holds_back_only_early_frames) {
+    View view = open_view();
+    LOAD(PFNWGLSWAPINTERVALEXTPROC, wglSwapIntervalEXT);
+    LOAD(PFNWGLGETSWAPINTERVALEXTPROC, wglGetSwapIntervalEXT);
+    int refresh = GetDeviceCaps(view.dc, VREFRESH), hertz = refresh > 1 ? refresh : 60;
+    CHECK(has_word((const char *)glGetString(GL_EXTENSIONS), "WGL_EXT_swap_control"));
+    CHECK_EQUAL(wglGetSwapIntervalEXT(), 1);
+    CHECK(milliseconds_for_swaps(view.dc, hertz / 5) >= 150);
+    CHECK_FAILS(wglSwapIntervalEXT(-1), ERROR_INVALID_DATA);
+
+    CHECK(wglSwapIntervalEXT(hertz / 2));
+    CHECK_EQUAL(wglGetSwapIntervalEXT(), hertz / 2);
+    Sleep(550);
+    DWORD start = GetTickCount();
+    SwapBuffers(view.dc);
+    CHECK(GetTickCount() - start < 300);
+
+    CHECK(wglSwapIntervalEXT(0));
+    CHECK(milliseconds_for_swaps(view.dc, hertz) < 750);
+    close_view(view);
+    CHECK_FAILS(wglSwapIntervalEXT(1), ERROR_DC_NOT_FOUND);
+}
+
+TEST(a_gamma_ramp_changes_what_is_shown_and_not_what_is_read) {
+    typedef BOOL(WINAPI * RampFunction)(HDC, void *);
+    View view = open_view();
+    LOAD(RampFunction, wglGetDeviceGammaRamp3DFX);
+    LOAD(RampFunction, wglSetDeviceGammaRamp3DFX);
+    WORD original[3][256], ramp[3][256], read_back[3][256];
+    CHECK(has_word((const char *)glGetString(GL_EXTENSIONS), "WGL_3DFX_gamma_control"));
+    CHECK(wglGetDeviceGammaRamp3DFX(view.dc, original));
+    CHECK(original[0][0] == 0 && original[1][0x40] == 0x4040 && original[2][255] == 0xffff);
+    for (int i = 0; i < 3 * 256; i++) ramp[i / 256][i % 256] = min(0xffff, i % 256 * 256 * (i / 256 + 2) + 1);
+    CHECK(wglSetDeviceGammaRamp3DFX(view.dc, ramp));
+    CHECK(wglGetDeviceGammaRamp3DFX(view.dc, read_back) && !memcmp(ramp, read_back, sizeof ramp));
+    clear_to(0x202020);
+    for (int swap = 0; swap < 2; swap++) {
+        CHECK(SwapBuffers(view.dc));
+        CHECK_EQUAL(shown_pixel(view.window, 3, 3), 0x406080);
+    }
+    glReadBuffer(GL_FRONT);
+    CHECK_EQUAL(read_pixel(3, 3), 0x202020);
+    CHECK(wglSetDeviceGammaRamp3DFX(view.dc, original));
+    CHECK(SwapBuffers(view.dc));
+    CHECK_EQUAL(shown_pixel(view.window, 3, 3), 0x202020);
+    CHECK_FAILS(wglSetDeviceGammaRamp3DFX(view.dc, NULL), ERROR_INVALID_PARAMETER);
+    close_view(view);
+}
+
+TEST(there_are_no_layer_planes_but_the_layer_swaps_swap) {
+    View first = open_view();
+    LAYERPLANEDESCRIPTOR plane;
+    COLORREF color = 0;
+    CHECK_EQUAL(nearest(first.dc, usual_request()).bReserved, 0);
+    CHECK(!wglDescribeLayerPlane(first.dc, 1, 1, sizeof plane, &plane));
+    CHECK(!wglCreateLayerContext(first.dc, 1));
+    CHECK(!wglGetLayerPaletteEntries(first.dc, 1, 0, 1, &color));
+    CHECK(!wglSetLayerPaletteEntries(first.dc, 1, 0, 1, &color));
+    CHECK(!wglRealizeLayerPalette(first.dc, 1, TRUE));
+    CHECK(wglDeleteContext(wglCreateLayerContext(first.dc, 0)));
+    clear_to(RED);
+    CHECK(wglSwapLayerBuffers(first.dc, WGL_SWAP_MAIN_PLANE));
+    CHECK_EQUAL(shown_pixel(first.window, 3, 3), RED);
+    clear_to(GREEN);
+    CHECK(!wglSwapLayerBuffers(first.dc, WGL_SWAP_OVERLAY1));
+    CHECK_EQUAL(shown_pixel(first.window, 3, 3), RED);
+
+    View second = open_view();
+    clear_to(BLUE);
+    WGLSWAP swaps[] = {
+        {first.dc, WGL_SWAP_MAIN_PLANE}, {NULL, WGL_SWAP_MAIN_PLANE}, {second.dc, WGL_SWAP_MAIN_PLANE}};
+    CHECK_EQUAL(wglSwapMultipleBuffers(COUNT(swaps), swaps), 5);
+    CHECK_EQUAL(shown_pixel(first.window, 3, 3), GREEN);
+    CHECK_EQUAL(shown_pixel(second.window, 3, 3), BLUE);
+    close_view(second);
+    close_view(first);
+}
