@@ -3,18 +3,14 @@
 mod codegen;
 
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::env;
 
 fn main() {
     println!("cargo:rerun-if-changed=codegen");
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo names the package folder"));
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo names the output folder"));
     for (name, text) in codegen::generate(&root.join("codegen")) {
-        let path = out.join(name);
-        // An untouched file keeps the incremental build warm.
-        if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-            fs::write(&path, text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        }
+        codegen::write_if_changed(&out.join(name), &text);
     }
     if let Some(argument) = link_argument(&root) {
         println!("cargo:rustc-cdylib-link-arg={argument}");

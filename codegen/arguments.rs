@@ -155,7 +155,7 @@ impl<'a> Planner<'a> {
             "GLboolean" => return self.push(at, Role::Value, "bool", format!("{value} != 0")),
             "GLenum" => Role::Enum,
             "GLbitfield" => Role::Bits,
-            "GLDEBUGPROC" => Role::Value,
+            "GLDEBUGPROC" | "GLDEBUGPROCARB" => Role::Value,
             _ if kind.is_size() => Role::Size,
             _ => Role::Number,
         };

@@ -15,7 +15,7 @@ pub fn constants(table: &Table) -> String {
 /// One name for each value that we know: the oldest, which is the one without a suffix where there is one.
 pub fn names(table: &Table) -> String {
     let mut names = BTreeMap::new();
-    for name in table.features().flat_map(|feature| &feature.enums).chain(&table.own_enums) {
+    for name in table.enums() {
         // Masks and small numbers mean different things to different commands.
         match table.registry.enums.get(name) {
             Some(&value) if (0x100..=0xffff).contains(&value) && !name.ends_with("_BIT") => {

@@ -100,6 +100,8 @@ pub struct Registry {
     /// From each alias to the name that it stands for.
     pub aliases: BTreeMap<String, String>,
     pub enums: BTreeMap<String, u32>,
+    /// Each value as Khronos writes it, so that `GL/glext.h` can define it again after our header.
+    pub spellings: BTreeMap<String, String>,
     pub features: BTreeMap<String, Feature>,
 }
 
@@ -121,8 +123,16 @@ impl Registry {
     }
 
     fn read_enum(&mut self, node: Node) {
-        if let Some(value) = node.attribute("value").and_then(parse_number).filter(|_| is_desktop(node)) {
-            self.enums.insert(name(node), value);
+        if let Some(spelling) = node.attribute("value").filter(|_| is_desktop(node)) {
+            self.add_enum(&name(node), spelling);
+        }
+    }
+
+    /// Leaves out values that are no `GLenum`.
+    pub fn add_enum(&mut self, name: &str, spelling: &str) {
+        if let Some(value) = parse_number(spelling) {
+            self.enums.insert(name.into(), value);
+            self.spellings.insert(name.into(), spelling.into());
         }
     }
 
@@ -148,7 +158,7 @@ impl Registry {
     }
 }
 
-pub fn parse_number(text: &str) -> Option<u32> {
+fn parse_number(text: &str) -> Option<u32> {
     match text.strip_prefix("0x") {
         Some(digits) => u32::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),

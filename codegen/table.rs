@@ -1,7 +1,7 @@
 //! Reads our table: which handler serves each command, and the command's class.
 
 use super::arguments::{self, Argument};
-use super::registry::{Feature, Prototype, Registry, parse_number};
+use super::registry::{Feature, Prototype, Registry};
 use std::collections::BTreeMap;
 use std::{fs, path::Path};
 
@@ -48,7 +48,7 @@ pub struct Table {
     /// In the order in which they are advertised.
     pub extensions: Vec<String>,
     /// Constants that the registry lacks.
-    pub own_enums: Vec<String>,
+    own_enums: Vec<String>,
 }
 
 impl Table {
@@ -76,6 +76,15 @@ impl Table {
     pub fn features(&self) -> impl Iterator<Item = &Feature> {
         let versions = VERSIONS.iter().map(|version| format!("GL_VERSION_{version}"));
         versions.chain(self.extensions.iter().cloned()).filter_map(|name| self.registry.features.get(&name))
+    }
+
+    /// The names of the enums of those features, each once.
+    pub fn enums(&self) -> impl Iterator<Item = &String> {
+        let mut seen = std::collections::BTreeSet::new();
+        self.features()
+            .flat_map(|feature| &feature.enums)
+            .chain(&self.own_enums)
+            .filter(move |name| seen.insert(*name))
     }
 
     pub fn entry(&self, name: &str) -> Option<&Entry> {
@@ -106,8 +115,7 @@ impl Table {
                 }
             }
             ["constant", name, value] => {
-                let value = parse_number(value).unwrap_or_else(|| panic!("not a number: {line}"));
-                self.registry.enums.insert(name.into(), value);
+                self.registry.add_enum(name, value);
                 self.own_enums.push(name.into());
             }
             ["declare", ..] => {
@@ -170,7 +178,7 @@ impl Table {
 }
 
 /// The lines of a file without comments, each joined with the indented lines after it.
-fn lines(path: &Path) -> Vec<String> {
+pub fn lines(path: &Path) -> Vec<String> {
     let text = fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let mut lines: Vec<String> = Vec::new();
     for line in text.lines().map(|line| line.split('#').next().unwrap_or("").trim_end()) {

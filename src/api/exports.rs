@@ -5,6 +5,7 @@
 
 #![allow(clippy::all, non_snake_case, unused_imports, unused_unsafe, unused_variables)]
 
+use super::debug::DebugCallback;
 use super::pointers::{Boolean, Output, answer, input, length, params, read};
 use super::{Export, enter, enter_to_copy};
 use crate::gl::command::{self, Bits, Command, Elided, Name, Outcome, copied, enumerant};

@@ -5,6 +5,7 @@
 
 mod capture;
 pub mod current;
+mod debug;
 pub mod exports;
 mod images;
 mod pointers;

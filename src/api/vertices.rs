@@ -109,7 +109,7 @@ pub unsafe fn interleaved_arrays(gl: &mut Context, format: u32, stride: usize, a
 }
 
 pub unsafe fn get_pointer(gl: &mut Context, pname: u32, target: *mut usize) -> Result {
-    let address = gl.array_address(pname).or(gl.render_mode.pointer(pname)).ok_or(Error::bad_enum(pname))?;
+    let address = gl.array_address(pname).or(gl.render_mode.pointer(pname)).or(gl.debug.pointer(pname)).ok_or(Error::bad_enum(pname))?;
     // SAFETY: the module's promise.
     unsafe { put(target, address) };
     Ok(())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::{RecursiveRwLock, RecursiveRwLockReadGuard};
 
+use crate::gl::debug::ObjectKind;
 use crate::gl::consts::*;
 use crate::gl::{Context, Error, Result, Value, gl_enum};
 
@@ -132,6 +133,7 @@ impl Context {
     }
 
     pub fn delete_buffers(&mut self, names: &[u32]) {
+        self.forget_labels(ObjectKind::Buffer, names);
         for &name in names {
             let Some(buffer) = self.shared.buffers.lock().remove(name) else { continue };
             buffer.store.write().mapping = None;

@@ -14,7 +14,7 @@ use super::raster_position::RasterPosition;
 use super::render_mode::RenderMode;
 use super::texture::{SharedTextures, Textures};
 use super::{Enables, Error, Result, consts::*};
-use super::{attrib, clip, color, depth, fog, hint, lighting, matrix, primitive, stencil, texgen};
+use super::{attrib, clip, color, debug, depth, fog, hint, lighting, matrix, primitive, stencil, texgen};
 use super::{validate, viewport};
 use crate::{queue::Queue, settings, simd::Isa};
 use parking_lot::Mutex;
@@ -60,6 +60,7 @@ pub enum ListMode {
 /// The objects that contexts can share.
 #[derive(Default)]
 pub struct Shared {
+    pub labels: debug::Labels,
     pub textures: SharedTextures,
     pub shaders: Mutex<super::program::Objects>,
     pub assemblies: Mutex<NameTable<Arc<super::program::Assembly>>>,
@@ -95,6 +96,7 @@ pub struct Context {
     pub drawables: super::present::Drawables,
 
     pub enables: Enables,
+    pub debug: debug::Debug,
     pub stacks: attrib::Stacks,
     pub derived: validate::Derived,
     pub matrices: matrix::Matrices,
@@ -133,6 +135,8 @@ pub struct Context {
 
 impl Context {
     pub fn new(format: Format, shared: Option<Arc<Shared>>) -> Context {
+        let mut queue = new_queue();
+        queue.fragment_state_mut().watch = debug::watch_of_settings();
         Context {
             in_begin: false,
             list_mode: ListMode::Off,
@@ -141,10 +145,11 @@ impl Context {
             error: GL_NO_ERROR,
             format,
             shared: shared.unwrap_or_default(),
-            queue: new_queue(),
+            queue,
             drawables: Default::default(),
 
             enables: Enables::default(),
+            debug: Default::default(),
             stacks: Default::default(),
             derived: Default::default(),
             matrices: Default::default(),

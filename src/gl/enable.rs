@@ -103,12 +103,14 @@ impl Context {
             .map(|switch| self.enabled(switch))
             .or_else(|| self.texture_switch(name))
             .or_else(|| self.texgen_switch(name))
+            .or_else(|| self.debug.switch(name))
             .or_else(|| self.client_state(name))
     }
 
     pub fn set_enabled(&mut self, name: u32, on: bool) -> Result {
         let Some(switch) = Enables::named(name) else {
             let done = self.set_texture_switch(name, on).or_else(|| self.set_texgen_switch(name, on));
+            let done = done.or_else(|| self.debug.switch_mut(name).map(|switch| *switch = on));
             // EXT_vertex_array came before `glEnableClientState`.
             return done.map_or_else(|| self.set_client_state(name, on), Ok);
         };

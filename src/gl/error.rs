@@ -1,6 +1,7 @@
 //! GL errors: what went wrong in words, and the flag that `glGetError` reads.
 
-use super::{Context, consts::*, enum_name};
+use super::debug::{Kind, Severity};
+use super::{Context, Dirty, consts::*, enum_name};
 use std::{collections::TryReserveError, fmt, mem};
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -95,14 +96,22 @@ impl Context {
     /// Records that a call with these arguments was rejected.
     #[cold]
     #[inline(never)]
-    pub fn reject(&mut self, _name: &str, _arguments: &[&dyn fmt::Debug], error: &Error) {
+    pub fn reject(&mut self, name: &str, arguments: &[&dyn fmt::Debug], error: &Error) {
         self.raise(error.code());
+        if self.is_heard() {
+            let arguments: Vec<String> = arguments.iter().map(|argument| format!("{argument:?}")).collect();
+            let text = format!("{name}({}): {error}", arguments.join(", "));
+            self.tell(Kind::Error, error.code(), Severity::High, &text);
+        }
     }
 
     /// A fault of ours leaves state undefined, which only `GL_OUT_OF_MEMORY` may do.
     #[cold]
-    pub fn report_panic(&mut self, _cause: &str) {
+    pub fn report_panic(&mut self, cause: &str) {
         self.raise(GL_OUT_OF_MEMORY);
+        self.dirty = Dirty::all();
+        let text = format!("internal error, reported as GL_OUT_OF_MEMORY: {cause}");
+        self.tell(Kind::Error, GL_OUT_OF_MEMORY, Severity::High, &text);
     }
 
     /// The first error is kept until it is read.

@@ -17,6 +17,7 @@ const TOPICS: &[fn(&Context, u32) -> Option<Value>] = &[
     Context::get_clip,
     Context::get_hint,
     Context::get_stacks,
+    Context::get_debug,
     Context::get_buffer_sizes,
     Context::get_texture,
     Context::get_pixel_store,

@@ -11,6 +11,7 @@ mod color;
 pub mod command;
 mod context;
 pub mod convert;
+pub mod debug;
 mod depth;
 pub mod drawable;
 mod enable;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::gl::debug::ObjectKind;
 use crate::gl::consts::*;
 use crate::gl::names::NameTable;
 use crate::gl::{Context, Error, Result, Value, gl_enum};
@@ -22,6 +23,7 @@ impl Context {
     }
 
     pub fn delete_queries(&mut self, names: &[u32]) {
+        self.forget_labels(ObjectKind::Query, names);
         for &name in names.iter().filter(|&&name| name != 0) {
             if name == self.queries.active {
                 self.count_samples(0, None);

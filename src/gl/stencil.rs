@@ -161,6 +161,13 @@ impl Context {
         [&self.stencil.sides[FRONT], &self.stencil.sides[back]]
     }
 
+    pub(super) fn stencil_reference_out_of_range(&self) -> Option<i32> {
+        self.tested_sides()
+            .map(|side| side.test.reference)
+            .into_iter()
+            .find(|&given| u8::try_from(given).is_err())
+    }
+
     pub(super) fn derive_stencil(&mut self) {
         let sides = self.enabled(Enables::STENCIL_TEST).then(|| self.tested_sides().map(Side::for_raster));
         self.queue.fragment_state_mut().stencil = sides;

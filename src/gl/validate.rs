@@ -25,6 +25,9 @@ impl Context {
         if !MATRICES.union(Dirty::PARAMETERS).contains(self.dirty) {
             self.derive_resources()?;
             self.derive_plain_state();
+            if self.is_heard() {
+                self.warn_of_idle_tests();
+            }
         }
         if mem::replace(&mut self.dirty, Dirty::empty()).intersects(MATRICES) {
             let (modelview, projection) = (self.matrices.modelview.top, self.matrices.projection.top);

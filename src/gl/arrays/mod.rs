@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 pub use draw::{IndexType, Vertices};
 
+use crate::gl::debug::ObjectKind;
 use crate::gl::buffer::Buffer;
 use crate::gl::consts::*;
 use crate::gl::immediate::{generic_attribute, texture_attribute};
@@ -247,6 +248,7 @@ impl Context {
     }
 
     pub fn delete_vertex_arrays(&mut self, names: &[u32]) -> Result {
+        self.forget_labels(ObjectKind::VertexArray, names);
         for &name in names.iter().filter(|&&name| name != 0) {
             if name == self.arrays.bound_name {
                 self.bind_vertex_array(0)?;

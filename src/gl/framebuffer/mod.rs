@@ -15,6 +15,7 @@ use self::renderbuffer::Renderbuffer;
 pub use self::selection::{DRAW_BUFFERS, Selection};
 use super::names::NameTable;
 use super::texture::format::{Base, InternalFormat};
+use crate::gl::debug::ObjectKind;
 use super::{Context, Dirty, Error, Format, Result, Value, consts::*, gl_enum};
 use crate::image::MAX_PLANE_SIZE;
 use crate::raster::Target;
@@ -165,6 +166,7 @@ impl Context {
     }
 
     pub fn delete_framebuffers(&mut self, names: &[u32]) {
+        self.forget_labels(ObjectKind::Framebuffer, names);
         for &name in names.iter().filter(|name| **name != 0) {
             let Some(deleted) = self.shared.framebuffers.objects.lock().remove(name) else { continue };
             for binding in [Binding::Draw, Binding::Read] {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::gl::debug::ObjectKind;
 use crate::gl::pixels::sizes;
 use crate::gl::texture::format::{Base, Component, InternalFormat};
 use crate::gl::{Context, Error, Result, Value, consts::*};
@@ -83,6 +84,7 @@ impl Context {
     }
 
     pub fn delete_renderbuffers(&mut self, names: &[u32]) {
+        self.forget_labels(ObjectKind::Renderbuffer, names);
         for &name in names.iter().filter(|name| **name != 0) {
             let Some(deleted) = self.shared.framebuffers.renderbuffers.lock().remove(name) else { continue };
             self.framebuffers.renderbuffer.take_if(|bound| Arc::ptr_eq(bound, &deleted));

@@ -76,6 +76,9 @@ impl Context {
     }
 
     pub fn delete_lists(&mut self, first: u32, count: u32) {
+        if count > 0 {
+            self.forget_label_range(super::debug::ObjectKind::List, first..=first.saturating_add(count - 1));
+        }
         if let Some(span) = count.checked_sub(1) {
             self.shared.lists.lock().remove_range(first..=first.saturating_add(span));
         }

@@ -26,6 +26,7 @@ pub use self::specify::Specification;
 pub use self::target::Target;
 use self::target::{MAX_3D_SIZE, MAX_SIZE};
 use super::names::NameTable;
+use crate::gl::debug::{ObjectKind, Warning};
 use super::{Context, Dirty, Error, GlEnum, Result, Value, consts::*};
 use crate::image::saturate;
 use crate::raster::{TEXTURE_UNITS, TextureUnit};
@@ -177,6 +178,7 @@ impl Context {
     }
 
     pub fn delete_textures(&mut self, names: &[u32]) {
+        self.forget_labels(ObjectKind::Texture, names);
         for &name in names.iter().filter(|name| **name != 0) {
             let Some(texture) = self.shared.textures.names.lock().remove(name) else { continue };
             self.shared.textures.changes.fetch_add(1, Ordering::Relaxed);
@@ -305,6 +307,15 @@ impl Context {
                 Some(target) => self.sampling(unit, target)?,
                 None => None,
             };
+            if let (Some(target), None) = (self.textures.enabled(unit), &sampling) {
+                let name = self.textures.units[unit].bound[target as usize].name;
+                self.warn(Warning::IncompleteTexture, || {
+                    format!(
+                        "texture {name} on unit {unit} is incomplete, so the unit is off: it needs an image, \
+                         and every mipmap level unless GL_TEXTURE_MIN_FILTER is GL_NEAREST or GL_LINEAR"
+                    )
+                });
+            }
             let environment = &self.textures.units[unit].environment;
             self.queue.fragment_state_mut().units[unit] = sampling.map(|Sampling { sampler, base }| {
                 TextureUnit { sampler, lod_bias: environment.lod_bias, combiner: environment.combiner(base) }

@@ -1,0 +1,134 @@
+//! The strings, arrays and callback of `KHR_debug`.
+//!
+//! # Safety
+//! Each function trusts its pointers as the extension describes them, and takes null for any of them.
+
+use super::pointers::{Output, input};
+use crate::gl::debug::{Callback, Kind, Labels, MAX_MESSAGE_LENGTH, Message, ObjectKind, Severity, Source};
+use crate::gl::{Context, Error, GlEnum, Result};
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char, c_void};
+
+pub type DebugCallback =
+    Option<unsafe extern "system" fn(u32, u32, u32, u32, i32, *const c_char, *const c_void)>;
+
+/// A string of the caller's, which a negative length says is terminated. `limit` counts a terminator.
+unsafe fn text<'a>(start: *const u8, length: i32, limit: usize) -> Result<Cow<'a, [u8]>> {
+    let length = match usize::try_from(length) {
+        _ if start.is_null() => 0,
+        Ok(length) => length,
+        // SAFETY: see the top of the file.
+        Err(_) => unsafe { CStr::from_ptr(start.cast()) }.count_bytes(),
+    };
+    // SAFETY: see the top of the file.
+    (length < limit)
+        .then(|| unsafe { input(start, length) })
+        .ok_or(Error::InvalidValue("the text is too long"))
+}
+
+/// Stores element `index` of an array that may be missing.
+unsafe fn store<T>(array: *mut T, index: usize, value: T) {
+    if !array.is_null() {
+        // SAFETY: see the top of the file.
+        unsafe { array.add(index).write_unaligned(value) };
+    }
+}
+
+pub unsafe fn callback(gl: &mut Context, function: DebugCallback, user_data: usize) {
+    let call = move |message: &Message| {
+        let Message { source, kind, id, severity, text } = message;
+        let (length, text, user_data) =
+            (text.len() as i32 - 1, text.as_ptr().cast(), user_data as *const c_void);
+        if let Some(function) = function {
+            // SAFETY: the program gave this function for such calls, and the text ends with a zero.
+            unsafe { function(source.to_gl(), kind.to_gl(), *id, severity.to_gl(), length, text, user_data) };
+        }
+    };
+    gl.debug.callback =
+        function.map(|function| Callback { call: Box::new(call), function: function as usize, user_data });
+}
+
+/// `ARB_debug_output` has no switch of its own, so its callback turns the output on.
+pub unsafe fn callback_and_enable(gl: &mut Context, function: DebugCallback, user_data: usize) {
+    gl.debug.output |= function.is_some();
+    // SAFETY: see the top of the file.
+    unsafe { callback(gl, function, user_data) };
+}
+
+pub unsafe fn insert(
+    gl: &mut Context,
+    source: Source,
+    kind: Kind,
+    id: u32,
+    severity: Severity,
+    length: i32,
+    start: *const u8,
+) -> Result {
+    // SAFETY: see the top of the file.
+    gl.debug_message_insert(source, kind, id, severity, &unsafe { text(start, length, MAX_MESSAGE_LENGTH) }?)
+}
+
+pub unsafe fn push_group(gl: &mut Context, source: Source, id: u32, length: i32, start: *const u8) -> Result {
+    // SAFETY: see the top of the file.
+    gl.push_debug_group(source, id, &unsafe { text(start, length, MAX_MESSAGE_LENGTH) }?)
+}
+
+#[expect(clippy::too_many_arguments, reason = "those of glGetDebugMessageLog")]
+pub unsafe fn get_log(
+    gl: &mut Context,
+    count: u32,
+    room: i32,
+    sources: *mut u32,
+    kinds: *mut u32,
+    ids: *mut u32,
+    severities: *mut u32,
+    lengths: *mut i32,
+    texts: *mut u8,
+) -> Result<u32> {
+    let room = if texts.is_null() { Ok(usize::MAX) } else { usize::try_from(room) };
+    let room = room.map_err(|_| Error::InvalidValue("bufSize must not be negative"))?;
+    let (mut fetched, mut used) = (0, 0);
+    while let Some(message) =
+        gl.debug.unread.front().filter(|next| fetched < count && next.text.len() <= room - used)
+    {
+        let index = fetched as usize;
+        // SAFETY: see the top of the file.
+        unsafe {
+            store(sources, index, message.source.to_gl());
+            store(kinds, index, message.kind.to_gl());
+            store(ids, index, message.id);
+            store(severities, index, message.severity.to_gl());
+            store(lengths, index, message.text.len() as i32);
+            message.text.iter().zip(used..).for_each(|(&byte, at)| store(texts, at, byte));
+        }
+        (fetched, used) = (fetched + 1, used + message.text.len());
+        gl.debug.unread.pop_front();
+    }
+    Ok(fetched)
+}
+
+pub unsafe fn label(gl: &mut Context, kind: ObjectKind, name: u32, length: i32, start: *const u8) -> Result {
+    // SAFETY: see the top of the file.
+    gl.set_label(kind, name, &unsafe { text(start, length, Labels::MAX_LENGTH) }?)
+}
+
+pub unsafe fn get_label(
+    gl: &mut Context,
+    kind: ObjectKind,
+    name: u32,
+    room: usize,
+    length: *mut i32,
+    target: *mut u8,
+) -> Result {
+    let label = gl.label(kind, name)?;
+    // SAFETY: see the top of the file.
+    let mut output = unsafe { Output::new(target, room.min(label.len() + 1)) };
+    let written = output.split_last_mut().map(|(terminator, text)| {
+        *terminator = 0;
+        text.copy_from_slice(&label[..text.len()]);
+        text.len()
+    });
+    // SAFETY: see the top of the file.
+    unsafe { store(length, 0, written.unwrap_or(label.len()) as i32) };
+    Ok(())
+}
