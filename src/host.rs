@@ -60,6 +60,30 @@ pub fn tell_debugger(line: &str) {
     unsafe { windows_sys::Win32::System::Diagnostics::Debug::OutputDebugStringW(wide.as_ptr()) }
 }
 
+/// Runs `spawn` with signals blocked, which the threads that it starts inherit: the program's handlers
+/// expect to run on the program's threads, and many of them call GL. Faults stay open for its crash reporter.
+#[cfg(unix)]
+pub fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+    // SAFETY: the sets are ours, and the calling thread gets its own mask back.
+    unsafe {
+        let (mut blocked, mut earlier) = std::mem::zeroed();
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGSYS] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut earlier);
+        let spawned = spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &earlier, std::ptr::null_mut());
+        spawned
+    }
+}
+
+/// Windows sends no signals to threads.
+#[cfg(windows)]
+pub fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+    spawn()
+}
+
 /// Runs `action` when the process exits or the library is unloaded.
 pub fn at_exit(action: extern "C" fn()) {
     unsafe extern "C" {

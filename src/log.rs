@@ -98,6 +98,15 @@ pub fn line(message: &str) {
     }
 }
 
+/// Logs a fact the first time it comes. That it comes again is no news.
+pub fn fact(message: &str) {
+    if let Some(mut log) = LOG.as_ref().map(Mutex::lock)
+        && !log.repeats.contains_key(message)
+    {
+        log.write_once(message);
+    }
+}
+
 /// Logs one event of a sequence whose order matters, however often it comes.
 pub fn event(message: &str) {
     if let Some(log) = &*LOG {

@@ -109,11 +109,8 @@ impl Workers {
             #[cfg(unix)]
             watch_forks();
             let workers = Arc::clone(self);
-            if let Ok(thread) = thread::Builder::new()
-                .name("opengl32".into())
-                .stack_size(STACK)
-                .spawn(move || workers.serve())
-            {
+            let builder = thread::Builder::new().name("opengl32".into()).stack_size(STACK);
+            if let Ok(thread) = crate::host::without_signals(|| builder.spawn(move || workers.serve())) {
                 state.threads.push(thread);
                 state.running += 1;
             }

@@ -201,7 +201,7 @@ pub fn create(format: Format, share: Option<Handle>) -> Result<Handle, Failure> 
         NonNull::from(Box::leak(Box::new(Slot { gl: Context::new(format, Some(shared.clone())), handle })));
     TABLE.lock().entries.insert(handle, Entry { slot, format, shared, claimed: false, doomed: false });
     if log::enabled() {
-        log::line(&format!("pixel format: {format}"));
+        log::fact(&format!("pixel format: {format}"));
     }
     Ok(handle)
 }

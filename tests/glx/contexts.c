@@ -154,7 +154,32 @@ static void the_swap_interval_belongs_to_the_drawable(void) {
     close_view(view);
 }
 
+static void the_sgi_names_reach_the_same_objects(void) {
+    View view = open_double_buffered(9, 9);
+    GLXFBConfigSGIX config = glXGetFBConfigFromVisualSGIX(display, view.visual);
+    GLXPbufferSGIX pbuffer = glXCreateGLXPbufferSGIX(display, config, 7, 5, NULL);
+    unsigned height = 0;
+    glXQueryGLXPbufferSGIX(display, pbuffer, GLX_HEIGHT_SGIX, &height);
+    CHECK(height == 5 && attribute(config, GLX_DOUBLEBUFFER));
+    CHECK(glXMakeCurrentReadSGI(display, view.id, pbuffer, view.context));
+    CHECK(glXGetCurrentReadDrawableSGI() == pbuffer);
+    glXDestroyGLXPbufferSGIX(display, pbuffer);
+    close_view(view);
+}
+
+static void a_double_buffered_context_draws_to_a_single_buffer(void) {
+    View view = open_double_buffered(9, 9);
+    GLXPbuffer pbuffer = open_pbuffer(choose_config((int[]){GLX_DOUBLEBUFFER, False, None}), 9, 9);
+    CHECK(glXMakeCurrent(display, pbuffer, view.context));
+    fill(0, 0, 9, 9, GREEN);
+    CHECK(read_pixel(4, 4) == GREEN);
+    glXDestroyPbuffer(display, pbuffer);
+    close_view(view);
+}
+
 void test_contexts(void) {
+    the_sgi_names_reach_the_same_objects();
+    a_double_buffered_context_draws_to_a_single_buffer();
     every_configuration_has_the_buffers_that_it_names();
     pixels_are_read_from_one_drawable_and_drawn_to_another();
     a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do();

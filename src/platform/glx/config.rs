@@ -14,6 +14,9 @@ use crate::platform::formats::{self, INDEXED, RGB8, RGB555, RGB565, RGBA8};
 /// Asked for by toolkits whether or not its extension is offered.
 pub const GLX_FRAMEBUFFER_SRGB_CAPABLE: c_int = 0x20B2;
 
+const GLX_OPTIMAL_PBUFFER_WIDTH_SGIX: c_int = 0x8019;
+const GLX_OPTIMAL_PBUFFER_HEIGHT_SGIX: c_int = 0x801A;
+
 /// A kind of visual that we can fill, by depth and red, green and blue masks.
 struct VisualKind {
     depth: c_int,
@@ -84,6 +87,7 @@ impl Config {
             GLX_MAX_PBUFFER_PIXELS => (MAX_PLANE_SIZE * MAX_PLANE_SIZE) as c_int,
             GLX_LEVEL | GLX_STEREO | GLX_AUX_BUFFERS | GLX_SAMPLE_BUFFERS | GLX_SAMPLES => 0,
             GLX_TRANSPARENT_INDEX_VALUE..=GLX_TRANSPARENT_ALPHA_VALUE | GLX_FRAMEBUFFER_SRGB_CAPABLE => 0,
+            GLX_OPTIMAL_PBUFFER_WIDTH_SGIX | GLX_OPTIMAL_PBUFFER_HEIGHT_SGIX => 0,
             _ => return None,
         })
     }

@@ -15,6 +15,7 @@ mod connection;
 mod context;
 mod drawables;
 mod font;
+mod sgi;
 mod surface;
 
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -31,7 +32,7 @@ use super::{attempt, attribute_pairs, exports_by_name, store};
 
 const EXTENSIONS: &CStr = c"GLX_ARB_create_context GLX_ARB_create_context_profile GLX_ARB_get_proc_address \
     GLX_ARB_multisample GLX_EXT_swap_control GLX_EXT_visual_info GLX_EXT_visual_rating GLX_MESA_swap_control \
-    GLX_SGI_swap_control ";
+    GLX_SGIX_fbconfig GLX_SGIX_pbuffer GLX_SGI_make_current_read GLX_SGI_swap_control ";
 
 /// Why a call failed, in words.
 type Refusal = &'static str;
@@ -239,7 +240,7 @@ unsafe extern "C" fn glXGetProcAddressARB(name: *const c_char) -> *const c_void 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn glXGetProcAddress(name: *const c_char) -> *const c_void {
-    use {context::*, drawables::*, font::*};
+    use {context::*, drawables::*, font::*, sgi::*};
     let own = exports_by_name![
         glXChooseFBConfig,
         glXChooseVisual,
@@ -286,6 +287,19 @@ unsafe extern "C" fn glXGetProcAddress(name: *const c_char) -> *const c_void {
         glXUseXFont,
         glXWaitGL,
         glXWaitX,
+        glXChooseFBConfigSGIX,
+        glXCreateContextWithConfigSGIX,
+        glXCreateGLXPbufferSGIX,
+        glXCreateGLXPixmapWithConfigSGIX,
+        glXDestroyGLXPbufferSGIX,
+        glXGetCurrentReadDrawableSGI,
+        glXGetFBConfigAttribSGIX,
+        glXGetFBConfigFromVisualSGIX,
+        glXGetSelectedEventSGIX,
+        glXGetVisualFromFBConfigSGIX,
+        glXMakeCurrentReadSGI,
+        glXQueryGLXPbufferSGIX,
+        glXSelectEventSGIX,
     ];
     // SAFETY: see the top of the module.
     unsafe { super::proc_address(name, own) }
