@@ -126,6 +126,18 @@ pub enum Indices<'a> {
     U32(&'a [[u8; 4]]),
 }
 
+impl Indices<'_> {
+    /// The elements that a run uses, in order. It must lie within the indices.
+    pub fn elements(indices: Option<Self>, run: &Run) -> impl Iterator<Item = usize> {
+        (run.first as usize..run.first as usize + run.count as usize).map(move |place| match indices {
+            None => place,
+            Some(Self::U8(all)) => all[place].into(),
+            Some(Self::U16(all)) => u16::from_ne_bytes(all[place]).into(),
+            Some(Self::U32(all)) => u32::from_ne_bytes(all[place]) as usize,
+        })
+    }
+}
+
 /// A draw of any size. All that it borrows has been copied when the call returns, and only the
 /// elements between the lowest and the highest index are read.
 #[derive(Clone, Copy, Debug)]

@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 use super::{Array, GENERIC_POSITION, VertexArray};
 use crate::gl::buffer::{Buffer, Store};
 use crate::gl::command::enumerant;
-use crate::gl::immediate::{Streams, whole_run};
+use crate::gl::immediate::{Geometry, Streams, whole_run};
 use crate::gl::{ClientMemory, Context, Error, Result, gl_enum};
-use crate::vertex::{Attribute, AttributeSet, Draw, Indices, Mode, Run, Stream};
+use crate::vertex::{Attribute, AttributeSet, Indices, Mode, Run, Stream};
 
 gl_enum!(pub enum IndexType { GL_UNSIGNED_BYTE => U8, GL_UNSIGNED_SHORT => U16, GL_UNSIGNED_INT => U32 });
 
@@ -115,7 +115,7 @@ impl VertexArray {
         memory: &impl ClientMemory,
         mode: u32,
         vertices: Vertices<'_>,
-        mut draw: impl FnMut(&[Stream<'_>], Option<Indices<'_>>, &[Run]),
+        mut draw: impl FnMut(Geometry<'_>),
     ) -> Result {
         let mode: Mode = enumerant(mode, "mode")?;
         let (position, others) = self.in_use();
@@ -154,7 +154,7 @@ impl VertexArray {
                 runs.extend(ranges().map(|(first, count)| {
                     whole_run(mode, first - low, count.min(present.saturating_sub(first - low)))
                 }));
-                draw(&streams, None, &runs);
+                draw(Geometry { streams: &streams, indices: None, runs: &runs, bounds: None });
                 Ok(())
             }
             Vertices::Indexed { kind, lists, counts } => {
@@ -174,7 +174,8 @@ impl VertexArray {
                         // Only the indices tell where the caller's arrays end: programs give wrong ranges.
                         let elements =
                             if from_client { highest(indices).saturating_add(1) } else { usize::MAX };
-                        draw(&streams([0, elements]), Some(indices), &[whole_run(mode, 0, count as u32)]);
+                        let (streams, runs) = (&streams([0, elements]), &[whole_run(mode, 0, count as u32)]);
+draw(Geometry { streams, indices: Some(indices), runs, bounds: None });
                     }
                 }
                 Ok(())
@@ -193,19 +194,14 @@ impl Context {
         vertices: Vertices<'_>,
     ) -> Result {
         if let Some(compiler) = &mut self.lists.compiler {
-            let outcome = self.arrays.bound.resolve(memory, mode, vertices, |streams, indices, runs| {
-                compiler.add_arrays(streams, indices, runs);
-            });
+            let outcome = self.arrays.bound.resolve(memory, mode, vertices, |geometry| compiler.add_arrays(geometry));
             compiler.add_array_outcome(name, outcome);
             if !self.executing() {
                 return Ok(());
             }
         }
-        self.flush_vertices();
-        self.validate_vertices()?;
-        self.arrays.bound.resolve(memory, mode, vertices, |streams, indices, runs| {
-            let draw = Draw { streams, current: &self.immediate.current, indices, runs, bounds: None };
-            self.render_mode.submit(&mut self.queue, &draw);
+        self.draw_geometry(|arrays, outlet| {
+            arrays.resolve(memory, mode, vertices, |geometry| outlet.draw(geometry))
         })
     }
 

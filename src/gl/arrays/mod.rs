@@ -13,7 +13,7 @@ use crate::gl::buffer::Buffer;
 use crate::gl::consts::*;
 use crate::gl::immediate::{generic_attribute, texture_attribute};
 use crate::gl::names::NameTable;
-use crate::gl::{Context, Error, Result, gl_enum};
+use crate::gl::{Context, Error, GlEnum, Result, gl_enum};
 use crate::vertex::{Attribute, AttributeSet, Scalar};
 
 gl_enum!(Scalar {
@@ -152,7 +152,7 @@ impl Arrays {
     ) -> Result {
         let (sizes, scalars, _) = allowed(attribute);
         if !scalars.contains(&scalar) {
-            return Err(Error::bad_enum(crate::gl::GlEnum::to_gl(scalar)));
+            return Err(Error::bad_enum(scalar.to_gl()));
         }
         if !sizes.contains(&size) {
             return Err(Error::InvalidValue("this array cannot have that many components"));

@@ -2,7 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use crate::vertex::{Attribute, AttributeSet, Current, Mode, Run, Scalar, Stream};
+use super::{Geometry, WORTH_A_DRAW};
+use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run, Scalar, Stream};
 
 /// Values in the buffer: enough vertices to spread over threads, few enough to stay in the cache.
 const CAPACITY: usize = 1 << 14;
@@ -164,6 +165,36 @@ impl Batch {
         self.width += 1;
         self.varying = self.varying.with(attribute);
         self.note(attribute, value);
+    }
+
+    /// Copies whole primitives in, unless there is no room or the vertices already here would pay for it.
+    pub fn take(&mut self, geometry: &Geometry<'_>, vertices: usize, current: &Current) -> bool {
+        let Geometry { streams, indices, runs, .. } = *geometry;
+        let others = streams[1..].iter().map(|stream| stream.attribute);
+        let new = others.fold(AttributeSet(0), AttributeSet::with).0 & !self.varying.0;
+        let room = (self.vertices as usize + vertices) * (self.width + new.count_ones() as usize);
+        if room > LIMIT || new != 0 && self.vertices >= WORTH_A_DRAW || self.allocate().is_none() {
+            return false;
+        }
+        AttributeSet(new).iter().for_each(|attribute| self.widen(attribute, current[attribute.slot()]));
+        let mut streams = streams.iter().peekable();
+        for (place, attribute) in self.varying.with(Attribute::POSITION).iter().enumerate() {
+            let column = self.values[self.used + place..].iter_mut().step_by(self.width).take(vertices);
+            match streams.next_if(|stream| stream.attribute == attribute) {
+                Some(stream) => {
+                    let elements = runs.iter().flat_map(|run| Indices::elements(indices, run));
+                    column.zip(elements).for_each(|(value, element)| *value = stream.element(element));
+                    self.with_w.0 |= u64::from(stream.size == 4) << attribute.0;
+                }
+                None => column.for_each(|value| *value = current[attribute.slot()]),
+            }
+        }
+        for run in runs {
+            append_run(&mut self.runs, Run { first: self.vertices, ..*run });
+            self.vertices += run.count;
+        }
+        self.used = room;
+        true
     }
 
     pub fn streams(&self) -> Streams<'_> {

@@ -3,15 +3,17 @@
 mod attributes;
 mod batch;
 mod material;
+mod outlet;
 
 pub use attributes::{CurrentGroup, generic_attribute, texture_attribute};
 use batch::Batch;
 pub use batch::{Streams, append_run, whole_run};
 pub use material::{Materials, material_attributes, material_change};
+pub use outlet::Geometry;
 
 use crate::fpu;
 use crate::gl::{Context, Error, Result, gl_enum};
-use crate::vertex::{Attribute, AttributeSet, Current, Draw, Mode};
+use crate::vertex::{Attribute, AttributeSet, Current, Mode};
 
 gl_enum!(Mode {
     GL_POINTS => Points,
@@ -171,10 +173,7 @@ impl Context {
         let carried = self.in_begin.then(|| self.immediate.batch.cut());
         // `glBegin` has already reported any state that cannot be drawn with.
         if !self.immediate.batch.runs().is_empty() && self.validate_vertices().is_ok() {
-            let Immediate { current, batch } = &self.immediate;
-            let streams = batch.streams();
-            let draw = Draw { streams: &streams, current, indices: None, runs: batch.runs(), bounds: None };
-            self.render_mode.submit(&mut self.queue, &draw);
+            self.immediate.submit_batch(&mut self.render_mode, &mut self.queue);
         }
         match carried {
             Some(carried) => self.immediate.batch.resume(carried),

@@ -4,10 +4,10 @@ use super::mesh::{MeshBuilder, Origin};
 use super::{List, Step};
 use crate::gl::consts::*;
 use crate::gl::immediate::{
-    ends_draw, generic_attribute, material_change, same_bits, texture_attribute, whole_run,
+    Geometry, ends_draw, generic_attribute, material_change, same_bits, texture_attribute, whole_run,
 };
 use crate::gl::{Command, Error, GlEnum, Result};
-use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run, Stream};
+use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run};
 
 /// A mesh takes no more primitives after this many vertices, so that its bounds stay tight.
 const FULL_MESH: u32 = 1 << 14;
@@ -189,7 +189,7 @@ impl Compiler {
     }
 
     /// Copies a draw from arrays.
-    pub fn add_arrays(&mut self, streams: &[Stream<'_>], indices: Option<Indices<'_>>, runs: &[Run]) {
+    pub fn add_arrays(&mut self, Geometry { streams, indices, runs, .. }: Geometry<'_>) {
         let attributes =
             streams.iter().fold(AttributeSet::default(), |set, stream| set.with(stream.attribute));
         self.attempt(|this| {
@@ -199,8 +199,7 @@ impl Compiler {
             let mut mesh = this.mesh_for(Origin::Arrays, attributes)?;
             for run in runs {
                 let first = mesh.vertices();
-                for place in run.first as usize..run.first as usize + run.count as usize {
-                    let element = indices.map_or(place, |indices| super::mesh::index_at(indices, place));
+                for element in Indices::elements(indices, run) {
                     mesh.push(streams.iter().map(|stream| stream.element(element)))?;
                 }
                 mesh.add_run(Run { first, ..*run })?;

@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use crate::gl::immediate::{Streams, append_run, same_bits};
-use crate::gl::{Command, Context, Result};
-use crate::vertex::{Attribute, AttributeSet, Draw, Indices, Run, Scalar, Stream};
+use crate::gl::immediate::{Geometry, Streams, append_run, same_bits};
+use crate::gl::{Command, Context, Error, Result};
+use crate::vertex::{Attribute, AttributeSet, Indices, Run, Scalar, Stream};
 
 /// A vertex is merged only with one of this many before it, which keeps the indices of a primitive close.
 const REACH: usize = 1 << 12;
@@ -16,14 +16,6 @@ pub enum Origin {
     Pairs,
     /// Draws from arrays, which do not.
     Arrays,
-}
-
-pub fn index_at(indices: Indices<'_>, place: usize) -> usize {
-    match indices {
-        Indices::U8(all) => all[place].into(),
-        Indices::U16(all) => u16::from_ne_bytes(all[place]).into(),
-        Indices::U32(all) => u32::from_ne_bytes(all[place]) as usize,
-    }
 }
 
 /// How many components a value needs, given that those left out are those of (0, 0, 0, 1).
@@ -75,7 +67,7 @@ impl MeshBuilder {
     #[inline]
     pub fn push(&mut self, vertex: impl Iterator<Item = [f32; 4]>) -> Result {
         self.values.try_reserve(self.columns.len())?;
-        self.vertices = self.vertices.checked_add(1).ok_or(crate::gl::Error::OutOfMemory)?;
+        self.vertices = self.vertices.checked_add(1).ok_or(Error::OutOfMemory)?;
         for (place, (column, value)) in self.columns.iter_mut().zip(vertex).enumerate() {
             self.values.push(value);
             column.size = column.size.max(size_needed(value));
@@ -211,9 +203,6 @@ impl Mesh {
     /// Not inlined, so that nested lists do not each hold its streams on the stack.
     #[inline(never)]
     pub fn run(&self, gl: &mut Context) {
-        if !gl.in_begin {
-            gl.flush_vertices();
-        }
         self.before.iter().for_each(|&(attribute, value)| gl.set_attribute(attribute, value));
         if gl.in_begin && self.origin == Origin::Pairs {
             self.run_call_by_call(gl);
@@ -225,11 +214,11 @@ impl Mesh {
 
     fn draw(&self, gl: &mut Context) -> Result {
         gl.outside_begin()?;
-        gl.validate_vertices()?;
-        let (streams, current) = (&self.streams(), &gl.immediate.current);
-        let draw = Draw { streams, current, indices: self.indices(), runs: &self.runs, bounds: self.bounds };
-        gl.render_mode.submit(&mut gl.queue, &draw);
-        Ok(())
+        gl.draw_geometry(|_, outlet| {
+            let (streams, indices) = (&self.streams(), self.indices());
+            outlet.draw(Geometry { streams, indices, runs: &self.runs, bounds: self.bounds });
+            Ok(())
+        })
     }
 
     /// Inside `glBegin` the first `glBegin` fails, and its vertices join the primitive that is open.
@@ -238,8 +227,7 @@ impl Mesh {
         let streams = self.streams();
         for run in &self.runs {
             gl.begin_from_list(run.mode);
-            for place in run.first as usize..(run.first + run.count) as usize {
-                let element = self.indices().map_or(place, |indices| index_at(indices, place));
+            for element in Indices::elements(self.indices(), run) {
                 streams.iter().rev().for_each(|stream| gl.specify(stream.attribute, stream.element(element)));
             }
             Command::End.run(gl);

@@ -9,7 +9,7 @@ use compiler::Compiler;
 use mesh::Mesh;
 
 use crate::gl::consts::*;
-use crate::gl::{Command, Context, Error, ListMode, Result, Value};
+use crate::gl::{Command, Context, Error, GlEnum, ListMode, Result, Value};
 use crate::vertex::{Attribute, Mode};
 
 const MAX_NESTING: u32 = 64;
@@ -35,7 +35,6 @@ pub struct Lists {
     pub base: u32,
     /// The open list. It replaces the old one of its name only at `glEndList`.
     pub(super) compiler: Option<Box<Compiler>>,
-    depth: u32,
     too_deep: u32,
 }
 
@@ -129,16 +128,28 @@ impl Context {
     }
 
     pub fn call_list(&mut self, name: u32) {
-        if self.lists.depth == 0 {
+        self.run_list(name, 0);
+    }
+
+    /// `depth` lists are running around this one.
+    fn run_list(&mut self, name: u32, depth: u32) {
+        if depth == 0 {
             self.lists.too_deep = 0;
-        } else if self.lists.depth == MAX_NESTING || self.lists.too_deep == MAX_TOO_DEEP {
+        } else if depth == MAX_NESTING || self.lists.too_deep == MAX_TOO_DEEP {
             self.lists.too_deep = MAX_TOO_DEEP.min(self.lists.too_deep + 1);
             return;
         }
         let Some(list) = self.shared.lists.lock().get(name).cloned() else { return };
-        self.lists.depth += 1;
-        list.0.iter().for_each(|step| self.run_step(step));
-        self.lists.depth -= 1;
+        for step in &list.0 {
+            match step {
+                Step::Value(attribute, value) => self.specify(*attribute, *value),
+                Step::Begin(mode) => self.begin_from_list(*mode),
+                Step::Mesh(mesh) => mesh.run(self),
+                Step::Call(name) => self.run_list(*name, depth + 1),
+                Step::CallEach(offsets) => self.call_each(offsets.iter().copied(), depth + 1),
+                Step::Command(command) => command.run(self),
+            }
+        }
     }
 
     /// `glCallLists`, with its offsets or the error in its arguments.
@@ -147,30 +158,18 @@ impl Context {
             compiler.add_calls(offsets.clone());
         }
         if self.executing() {
-            self.call_each(offsets?);
+            self.call_each(offsets?, 0);
         }
         Ok(())
     }
 
-    fn call_each(&mut self, offsets: impl Iterator<Item = u32>) {
+    fn call_each(&mut self, offsets: impl Iterator<Item = u32>, depth: u32) {
         let base = self.lists.base;
-        offsets.for_each(|offset| self.call_list(base.wrapping_add(offset)));
-    }
-
-    #[inline]
-    fn run_step(&mut self, step: &Step) {
-        match step {
-            Step::Value(attribute, value) => self.specify(*attribute, *value),
-            Step::Begin(mode) => self.begin_from_list(*mode),
-            Step::Mesh(mesh) => mesh.run(self),
-            Step::Call(name) => self.call_list(*name),
-            Step::CallEach(offsets) => self.call_each(offsets.iter().copied()),
-            Step::Command(command) => command.run(self),
-        }
+        offsets.for_each(|offset| self.run_list(base.wrapping_add(offset), depth));
     }
 
     fn begin_from_list(&mut self, mode: Mode) {
-        Command::Begin(crate::gl::GlEnum::to_gl(mode)).run(self);
+        Command::Begin(mode.to_gl()).run(self);
     }
 
     pub fn get_list(&self, pname: u32) -> Option<Value> {

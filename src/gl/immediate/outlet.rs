@@ -1,0 +1,75 @@
+//! The way from arrays and list meshes to the queue, on which tiny draws join the immediate-mode batch.
+
+use glam::Vec3;
+
+use super::Immediate;
+use crate::gl::arrays::VertexArray;
+use crate::gl::render_mode::RenderMode;
+use crate::gl::{Context, Result};
+use crate::queue::Queue;
+use crate::vertex::{Draw, Indices, Run, Stream};
+
+/// Copying up to this many vertices one by one costs less than a draw of their own.
+const TINY: usize = 24;
+
+/// A draw, but for the current values.
+#[derive(Clone, Copy)]
+pub struct Geometry<'a> {
+    /// In the order of their attributes, from the position on.
+    pub streams: &'a [Stream<'a>],
+    pub indices: Option<Indices<'a>>,
+    pub runs: &'a [Run],
+    pub bounds: Option<[Vec3; 2]>,
+}
+
+/// The parts of a context that drawing changes, lent while its arrays are being read.
+pub struct Outlet<'a> {
+    immediate: &'a mut Immediate,
+    render_mode: &'a mut RenderMode,
+    queue: &'a mut Queue,
+    /// No state has changed since the last draw, so the next one is likely to find it the same too.
+    steady: bool,
+}
+
+impl Immediate {
+    fn submit(&self, geometry: Geometry<'_>, render_mode: &mut RenderMode, queue: &mut Queue) {
+        let Geometry { streams, indices, runs, bounds } = geometry;
+        render_mode.submit(queue, &Draw { streams, current: &self.current, indices, runs, bounds });
+    }
+
+    pub(super) fn submit_batch(&self, render_mode: &mut RenderMode, queue: &mut Queue) {
+        let (streams, runs) = (&self.batch.streams(), self.batch.runs());
+        self.submit(Geometry { streams, indices: None, runs, bounds: None }, render_mode, queue);
+    }
+}
+
+impl Outlet<'_> {
+    pub fn draw(&mut self, geometry: Geometry<'_>) {
+        let Self { immediate, render_mode, queue, steady } = self;
+        let add = |sum: usize, run: &Run| Some(sum.saturating_add(run.count as usize)).filter(|&sum| sum <= TINY);
+        if let Some(vertices) = geometry.runs.iter().try_fold(0, add)
+            && *steady
+            && immediate.batch.take(&geometry, vertices, &immediate.current)
+        {
+            return;
+        }
+        if !immediate.batch.runs().is_empty() {
+            immediate.submit_batch(render_mode, queue);
+        }
+        immediate.batch.clear();
+        immediate.submit(geometry, render_mode, queue);
+    }
+}
+
+impl Context {
+    /// Makes the state ready, and lets `source` draw. It must not be called inside `glBegin`.
+    #[inline]
+    pub fn draw_geometry(&mut self, source: impl FnOnce(&VertexArray, &mut Outlet<'_>) -> Result) -> Result {
+        let steady = self.dirty.is_empty();
+        self.validate_vertices()?;
+        let Self { immediate, render_mode, queue, arrays, .. } = self;
+        let outcome = source(&arrays.bound, &mut Outlet { immediate, render_mode, queue, steady });
+        self.vertices_pending = self.immediate.batch.vertices() > 0;
+        outcome
+    }
+}
