@@ -175,7 +175,7 @@ impl VertexArray {
                         let elements =
                             if from_client { highest(indices).saturating_add(1) } else { usize::MAX };
                         let (streams, runs) = (&streams([0, elements]), &[whole_run(mode, 0, count as u32)]);
-draw(Geometry { streams, indices: Some(indices), runs, bounds: None });
+                        draw(Geometry { streams, indices: Some(indices), runs, bounds: None });
                     }
                 }
                 Ok(())
@@ -194,7 +194,8 @@ impl Context {
         vertices: Vertices<'_>,
     ) -> Result {
         if let Some(compiler) = &mut self.lists.compiler {
-            let outcome = self.arrays.bound.resolve(memory, mode, vertices, |geometry| compiler.add_arrays(geometry));
+            let outcome =
+                self.arrays.bound.resolve(memory, mode, vertices, |geometry| compiler.add_arrays(geometry));
             compiler.add_array_outcome(name, outcome);
             if !self.executing() {
                 return Ok(());

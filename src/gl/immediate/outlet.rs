@@ -46,7 +46,8 @@ impl Immediate {
 impl Outlet<'_> {
     pub fn draw(&mut self, geometry: Geometry<'_>) {
         let Self { immediate, render_mode, queue, steady } = self;
-        let add = |sum: usize, run: &Run| Some(sum.saturating_add(run.count as usize)).filter(|&sum| sum <= TINY);
+        let add =
+            |sum: usize, run: &Run| Some(sum.saturating_add(run.count as usize)).filter(|&sum| sum <= TINY);
         if let Some(vertices) = geometry.runs.iter().try_fold(0, add)
             && *steady
             && immediate.batch.take(&geometry, vertices, &immediate.current)

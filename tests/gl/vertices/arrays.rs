@@ -79,7 +79,11 @@ fn array_draws_leave_the_current_colour_alone() {
 #[test]
 fn a_rejected_pointer_changes_nothing() {
     let _canvas = canvas();
-    let refusals = [(1, GL_FLOAT, 0, GL_INVALID_VALUE), (2, GL_BYTE, 0, GL_INVALID_ENUM), (2, GL_INT, -1, GL_INVALID_VALUE)];
+    let refusals = [
+        (1, GL_FLOAT, 0, GL_INVALID_VALUE),
+        (2, GL_BYTE, 0, GL_INVALID_ENUM),
+        (2, GL_INT, -1, GL_INVALID_VALUE),
+    ];
     for (size, kind, stride, error) in refusals {
         unsafe { glVertexPointer(size, kind, stride, ptr::null()) };
         assert_error(error);
@@ -159,12 +163,17 @@ fn tiny_draws_keep_their_order_and_values_among_immediate_ones() {
         })
     };
     let from_arrays = scene(&|first, count, colored| unsafe {
-        if colored { glEnableClientState(GL_COLOR_ARRAY) } else { glDisableClientState(GL_COLOR_ARRAY) }
+        if colored {
+            glEnableClientState(GL_COLOR_ARRAY)
+        } else {
+            glDisableClientState(GL_COLOR_ARRAY)
+        }
         glDrawArrays(GL_TRIANGLE_STRIP, first as i32, count as i32);
     });
     let immediate = scene(&|first, count, colored| unsafe {
         glPushAttrib(GL_CURRENT_BIT);
-        let give = |vertex: &Vertex| if colored { vertex.give() } else { glVertex2fv(vertex.position.as_ptr()) };
+        let give =
+            |vertex: &Vertex| if colored { vertex.give() } else { glVertex2fv(vertex.position.as_ptr()) };
         primitive(GL_TRIANGLE_STRIP, || vertices[first..][..count].iter().for_each(give));
         glPopAttrib();
     });

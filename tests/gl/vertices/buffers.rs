@@ -84,7 +84,9 @@ fn a_mapped_range_starts_at_its_offset() {
     unsafe {
         assert!(glMapBufferRange(GL_ARRAY_BUFFER, 2, 3, GL_MAP_WRITE_BIT).is_null());
         assert_error(GL_INVALID_VALUE);
-        glMapBufferRange(GL_ARRAY_BUFFER, 2, 1, GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT).cast::<u8>().write(9);
+        glMapBufferRange(GL_ARRAY_BUFFER, 2, 1, GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT)
+            .cast::<u8>()
+            .write(9);
         glFlushMappedBufferRange(GL_ARRAY_BUFFER, 0, 1);
         glUnmapBuffer(GL_ARRAY_BUFFER);
     }

@@ -29,7 +29,8 @@ fn a_polygon_larger_than_the_buffer_has_only_its_own_edges() {
     for corners in [16_342, 16_343, 16_344, 40_000] {
         let outline = feedback(GL_2D, || {
             primitive(GL_POLYGON, || {
-                for angle in (0..corners).map(|corner| corner as f64 * std::f64::consts::TAU / corners as f64) {
+                for angle in (0..corners).map(|corner| corner as f64 * std::f64::consts::TAU / corners as f64)
+                {
                     unsafe { glVertex2d(32.0 + 30.0 * angle.cos(), 32.0 + 30.0 * angle.sin()) };
                 }
             });

@@ -11,8 +11,13 @@ fn random_calls(seed: u32, count: usize) {
         unsafe {
             match random.below(40) {
                 0..6 if inside => {
-glEnd(); inside = false;}
-                0..20 if !inside => {glBegin(random.below(10)); inside = true;}
+                    glEnd();
+                    inside = false;
+                }
+                0..20 if !inside => {
+                    glBegin(random.below(10));
+                    inside = true;
+                }
                 20..24 => glColor3f(a, b, 1.0),
                 24..26 => glNormal3f(a, b, 1.0),
                 26 => glTexCoord4f(a, b, 0.0, 1.0 + a),
@@ -46,7 +51,8 @@ fn a_list_equals_its_direct_calls() {
                 glVertex2i(1, 1);
                 glEnd();
             });
-            let current = (floats::<4>(GL_CURRENT_COLOR), floats::<3>(GL_CURRENT_NORMAL), floats::<1>(GL_EDGE_FLAG));
+            let current =
+                (floats::<4>(GL_CURRENT_COLOR), floats::<3>(GL_CURRENT_NORMAL), floats::<1>(GL_EDGE_FLAG));
             (glGetError(), current, primitives)
         };
         let direct = observe(&|| random_calls(seed, 400));

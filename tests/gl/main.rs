@@ -1,0 +1,3 @@
+//! Tests through the GL interface, a module a topic.
+
+mod vertices;
