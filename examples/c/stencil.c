@@ -21,15 +21,13 @@ static int passes(GLenum function, int reference, int stencil) {
 int main(void) {
     static GLubyte pixels[VALUES][4], stencil[VALUES];
     OSMesaContext context = OSMesaCreateContextExt(OSMESA_RGBA, 24, 8, 0, NULL);
-    if (!OSMesaMakeCurrent(context, pixels, GL_UNSIGNED_BYTE, VALUES, 1))
-        return puts("no context"), 1;
+    if (!OSMesaMakeCurrent(context, pixels, GL_UNSIGNED_BYTE, VALUES, 1)) return puts("no context"), 1;
     const char *renderer = (const char *)glGetString(GL_RENDERER);
     if (strncmp(renderer, "opengl32-rs", 11) != 0)
         return printf("another library answered: %s\n", renderer), 1;
 
     /* Pixel x gets the stencil value x. */
-    for (int x = 0; x < VALUES; x++)
-        stencil[x] = (GLubyte)x;
+    for (int x = 0; x < VALUES; x++) stencil[x] = (GLubyte)x;
     glDrawPixels(VALUES, 1, GL_STENCIL_INDEX, GL_UNSIGNED_BYTE, stencil);
 
     int wrong = 0;

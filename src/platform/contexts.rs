@@ -182,7 +182,8 @@ pub fn with_current<T>(body: impl FnOnce(&mut Context) -> T) -> Option<T> {
 /// Whether a context of ours can serve a program that asks for this version of OpenGL.
 pub fn supports_version(major: i32, minor: i32) -> bool {
     let (our_major, our_minor) = gl::strings::reported_version();
-    matches!((major, minor), (1, 0..=5) | (2, 0..=1)) && (major, minor) <= (our_major.into(), our_minor.into())
+    matches!((major, minor), (1, 0..=5) | (2, 0..=1))
+        && (major, minor) <= (our_major.into(), our_minor.into())
 }
 
 pub fn create(format: Format, share: Option<Handle>) -> Result<Handle, Failure> {
@@ -204,6 +205,11 @@ pub fn create(format: Format, share: Option<Handle>) -> Result<Handle, Failure> 
         log::fact(&format!("pixel format: {format}"));
     }
     Ok(handle)
+}
+
+/// Makes a new context a debug context, whose debug output starts enabled.
+pub fn make_debug(handle: Handle) -> Result<(), Failure> {
+    Claim::new(handle).map(|mut claim| claim.gl().become_debug_context())
 }
 
 pub fn format(handle: Handle) -> Result<Format, Failure> {

@@ -6,7 +6,8 @@
 static const int PLAIN[] = {None};
 
 static GLXPbuffer open_pbuffer(GLXFBConfig config, int width, int height) {
-    return glXCreatePbuffer(display, config, (int[]){GLX_PBUFFER_WIDTH, width, GLX_PBUFFER_HEIGHT, height, None});
+    return glXCreatePbuffer(display, config,
+                            (int[]){GLX_PBUFFER_WIDTH, width, GLX_PBUFFER_HEIGHT, height, None});
 }
 
 static GLXContext new_context(GLXFBConfig config, GLXContext share) {
@@ -34,12 +35,12 @@ static void every_configuration_has_the_buffers_that_it_names(void) {
     GLXFBConfig *configs = glXGetFBConfigs(display, 0, &count);
     CHECK(count > 24);
     for (int i = 0; i < count; i++) {
-        int type = attribute(configs[i], GLX_RENDER_TYPE) & GLX_RGBA_BIT ? GLX_RGBA_TYPE : GLX_COLOR_INDEX_TYPE;
+        int type =
+            attribute(configs[i], GLX_RENDER_TYPE) & GLX_RGBA_BIT ? GLX_RGBA_TYPE : GLX_COLOR_INDEX_TYPE;
         GLXContext context = glXCreateNewContext(display, configs[i], type, NULL, True);
         GLXPbuffer pbuffer = open_pbuffer(configs[i], 3, 2);
         bool same = glXMakeCurrent(display, pbuffer, context);
-        for (int j = 0; j < 7; j++)
-            same &= attribute(configs[i], twins[j][0]) == integer(twins[j][1]);
+        for (int j = 0; j < 7; j++) same &= attribute(configs[i], twins[j][0]) == integer(twins[j][1]);
         CHECK(same);
         glXDestroyPbuffer(display, pbuffer);
         glXDestroyContext(display, context);
@@ -75,7 +76,8 @@ static void a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do(void)
     GLXFBConfig config = choose_config(PLAIN);
     CHECK(open_pbuffer(config, 100000, 1) == None && open_pbuffer(config, -1, 1) == None);
     GLXPbuffer largest = glXCreatePbuffer(
-        display, config, (int[]){GLX_PBUFFER_WIDTH, 100000, GLX_PBUFFER_HEIGHT, 1, GLX_LARGEST_PBUFFER, 1, None});
+        display, config,
+        (int[]){GLX_PBUFFER_WIDTH, 100000, GLX_PBUFFER_HEIGHT, 1, GLX_LARGEST_PBUFFER, 1, None});
     unsigned width = 0;
     glXQueryDrawable(display, largest, GLX_WIDTH, &width);
     CHECK((int)width == attribute(config, GLX_MAX_PBUFFER_WIDTH));
@@ -177,7 +179,21 @@ static void a_double_buffered_context_draws_to_a_single_buffer(void) {
     close_view(view);
 }
 
+static void a_debug_context_starts_with_its_output_enabled(void) {
+    GLXFBConfig config = choose_config(PLAIN);
+    GLXPbuffer pbuffer = open_pbuffer(config, 1, 1);
+    for (int flags = 0; flags <= GLX_CONTEXT_DEBUG_BIT_ARB; flags++) {
+        GLXContext context = glXCreateContextAttribsARB(display, config, NULL, True,
+                                                        (int[]){GLX_CONTEXT_FLAGS_ARB, flags, None});
+        CHECK(glXMakeCurrent(display, pbuffer, context) && glIsEnabled(GL_DEBUG_OUTPUT) == flags);
+        glXDestroyContext(display, context);
+    }
+    glXMakeCurrent(display, None, NULL);
+    glXDestroyPbuffer(display, pbuffer);
+}
+
 void test_contexts(void) {
+    a_debug_context_starts_with_its_output_enabled();
     the_sgi_names_reach_the_same_objects();
     a_double_buffered_context_draws_to_a_single_buffer();
     every_configuration_has_the_buffers_that_it_names();

@@ -86,8 +86,7 @@ static void a_steady_frame_makes_one_query_and_one_copy(void) {
     View view = open_double_buffered(40, 40);
     unsigned long before = 0;
     for (int frame = 0; frame < 12; frame++) {
-        if (frame == 2)
-            before = XNextRequest(display);
+        if (frame == 2) before = XNextRequest(display);
         glXMakeCurrent(display, view.id, view.context);
         glViewport(0, 0, 10, 10);
         glViewport(0, 0, 40, 40);
@@ -157,8 +156,7 @@ static void no_shared_memory_outlives_its_window_or_display(void) {
     glFinish();
     CHECK(glXMakeCurrent(display, None, NULL));
     /* The server notices the closed connection in its own time. */
-    for (int tries = 0; tries < 500 && our_segments() > 0; tries++)
-        usleep(10000);
+    for (int tries = 0; tries < 500 && our_segments() > 0; tries++) usleep(10000);
     CHECK(our_segments() == 0);
 }
 

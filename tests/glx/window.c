@@ -27,8 +27,9 @@ Window open_window(const XVisualInfo *visual, int width, int height) {
     Window root = DefaultRootWindow(display);
     XSetWindowAttributes attributes = {.colormap = XCreateColormap(display, root, visual->visual, AllocNone),
                                        .override_redirect = True};
-    Window window = XCreateWindow(display, root, 0, 0, width, height, 0, visual->depth, InputOutput,
-                                  visual->visual, CWColormap | CWBorderPixel | CWOverrideRedirect, &attributes);
+    Window window =
+        XCreateWindow(display, root, 0, 0, width, height, 0, visual->depth, InputOutput, visual->visual,
+                      CWColormap | CWBorderPixel | CWOverrideRedirect, &attributes);
     XMapRaised(display, window);
     return window;
 }

@@ -103,14 +103,14 @@ pub unsafe extern "C" fn glXCreateContextAttribsARB(
     attributes: *const c_int,
 ) -> GLXContext {
     let make = |connection: &Arc<Connection>| {
-        let (mut major, mut minor, mut render_type) = (1, 0, GLX_RGBA_TYPE);
+        let (mut major, mut minor, mut render_type, mut debug) = (1, 0, GLX_RGBA_TYPE, false);
         // SAFETY: see the top of the module.
         for (name, value) in unsafe { attribute_pairs(attributes) } {
             match (name, value) {
                 (GLX_CONTEXT_MAJOR_VERSION_ARB, _) => major = value,
                 (GLX_CONTEXT_MINOR_VERSION_ARB, _) => minor = value,
                 (GLX_RENDER_TYPE, _) => render_type = value,
-                (GLX_CONTEXT_FLAGS_ARB, 0 | GLX_CONTEXT_DEBUG_BIT_ARB) => {}
+                (GLX_CONTEXT_FLAGS_ARB, 0 | GLX_CONTEXT_DEBUG_BIT_ARB) => debug = value != 0,
                 // Profiles begin with OpenGL 3.2, and are ignored before it.
                 (
                     GLX_CONTEXT_PROFILE_MASK_ARB,
@@ -122,7 +122,11 @@ pub unsafe extern "C" fn glXCreateContextAttribsARB(
         if !contexts::supports_version(major, minor) {
             return Err("that version of OpenGL is not offered");
         }
-        create(config_of(connection, config)?, Some(render_type), share)
+        let context = create(config_of(connection, config)?, Some(render_type), share)?;
+        if debug {
+            contexts::make_debug(handle(context))?;
+        }
+        Ok(context)
     };
     // SAFETY: see the top of the module.
     unsafe { on_display("glXCreateContextAttribsARB", display, ptr::null_mut(), make) }
