@@ -122,10 +122,17 @@ pub fn checker(entry: &Entry) -> String {
     };
     let inline = if entry.only_copies { "#[inline(always)]" } else { "#[inline(never)]" };
     let (checker, signature, result) = (entry.checker(), signature(entry), result_type(entry));
+    // An edge handler compiles itself, but is never reached by a call that fails these checks.
+    let (mut start, mut deferral) = ("", "");
+    if entry.is_edge() && entry.listed {
+        checks += "checked = true; ";
+        start = "let mut checked = false; ";
+        deferral = ".or_else(|error| if checked { Err(error) } else { gl.refuse(name, error) })";
+    }
     format!(
         "{inline}\n{visibility} fn {checker}({signature}) -> Option<{result}> {{
-    let outcome: Result<{result}> = (|| {{ {checks}Outcome::into_result({call}) }})();
-    match outcome {{ Ok(value) => Some(value), Err(error) => {{ gl.reject(name, &[{shown}], &error); None }} }}
+    {start}let outcome: Result<{result}> = (|| {{ {checks}Outcome::into_result({call}) }})();
+    match outcome{deferral} {{ Ok(value) => Some(value), Err(error) => {{ gl.reject(name, &[{shown}], &error); None }} }}
 }}\n"
     )
 }

@@ -151,7 +151,7 @@ impl Table {
             };
             for flag in flags.split_whitespace() {
                 match flag {
-                    "list" if !entry.is_edge() => entry.listed = true,
+                    "list" => entry.listed = true,
                     "begin" => entry.in_begin = true,
                     "copy" => entry.only_copies = true,
                     _ => match flag.strip_prefix("fails=") {

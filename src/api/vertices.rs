@@ -8,14 +8,14 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::pointers::{input, read};
-use crate::gl::arrays::Vertices;
+use crate::gl::arrays::{IndexType, Vertices};
 use crate::gl::buffer::{BufferTarget, Usage};
 use crate::gl::consts::*;
 use crate::gl::evaluator::{Map, MapAxis};
-use crate::gl::list::Offsets;
+use crate::gl::list::OffsetType;
 use crate::gl::render_mode::{Output, VertexKind};
 use crate::gl::{ClientMemory, Command, Context, Error, Result};
-use crate::vertex::Scalar;
+use crate::vertex::{Mode, Scalar};
 
 /// No system maps the first page. An address there is null, or an offset meant for a buffer that is not bound.
 const LOWEST_ADDRESS: usize = 4096;
@@ -109,7 +109,11 @@ pub unsafe fn interleaved_arrays(gl: &mut Context, format: u32, stride: usize, a
 }
 
 pub unsafe fn get_pointer(gl: &mut Context, pname: u32, target: *mut usize) -> Result {
-    let address = gl.array_address(pname).or(gl.render_mode.pointer(pname)).or(gl.debug.pointer(pname)).ok_or(Error::bad_enum(pname))?;
+    let address = gl
+        .array_address(pname)
+        .or(gl.render_mode.pointer(pname))
+        .or(gl.debug.pointer(pname))
+        .ok_or(Error::bad_enum(pname))?;
     // SAFETY: the module's promise.
     unsafe { put(target, address) };
     Ok(())
@@ -121,45 +125,53 @@ pub unsafe fn get_attrib_pointer(gl: &mut Context, index: u32, pname: u32, targe
 }
 
 pub unsafe fn array_element(gl: &mut Context, index: i32) -> Result {
+    let Ok(index) = usize::try_from(index) else {
+        return gl.refuse("glArrayElement", Error::InvalidValue("i must not be negative"));
+    };
     // SAFETY: the module's promise.
     gl.array_element(&unsafe { Caller::trust() }, index)
 }
 
-unsafe fn draw(gl: &mut Context, name: &'static str, mode: u32, vertices: Vertices<'_>) -> Result {
+unsafe fn draw(gl: &mut Context, name: &'static str, mode: Mode, vertices: Vertices<'_>) -> Result {
     // SAFETY: the module's promise.
     gl.draw_from_arrays(name, &unsafe { Caller::trust() }, mode, vertices)
 }
 
-pub unsafe fn draw_arrays(gl: &mut Context, mode: u32, first: i32, count: i32) -> Result {
+pub unsafe fn draw_arrays(gl: &mut Context, mode: Mode, first: i32, count: i32) -> Result {
     // SAFETY: the module's promise.
     unsafe { draw(gl, "glDrawArrays", mode, Vertices::Consecutive { firsts: &[first], counts: &[count] }) }
 }
 
-pub unsafe fn draw_elements(gl: &mut Context, mode: u32, count: i32, kind: u32, list: usize) -> Result {
+pub unsafe fn draw_elements(
+    gl: &mut Context,
+    mode: Mode,
+    count: i32,
+    kind: IndexType,
+    list: usize,
+) -> Result {
     // SAFETY: the module's promise.
     unsafe { draw(gl, "glDrawElements", mode, Vertices::Indexed { kind, lists: &[list], counts: &[count] }) }
 }
 
 pub unsafe fn draw_range_elements(
     gl: &mut Context,
-    mode: u32,
+    mode: Mode,
     [start, end]: [u32; 2],
     count: i32,
-    kind: u32,
+    kind: IndexType,
     list: usize,
 ) -> Result {
-    let vertices = if end < start {
-        Vertices::Refused(Error::InvalidValue("end must not be below start"))
-    } else {
-        Vertices::Indexed { kind, lists: &[list], counts: &[count] }
-    };
+    if end < start {
+        return gl.refuse("glDrawRangeElements", Error::InvalidValue("end must not be below start"));
+    }
+    let vertices = Vertices::Indexed { kind, lists: &[list], counts: &[count] };
     // SAFETY: the module's promise.
     unsafe { draw(gl, "glDrawRangeElements", mode, vertices) }
 }
 
 pub unsafe fn multi_draw_arrays(
     gl: &mut Context,
-    mode: u32,
+    mode: Mode,
     firsts: *const i32,
     counts: *const i32,
     draws: usize,
@@ -173,9 +185,9 @@ pub unsafe fn multi_draw_arrays(
 
 pub unsafe fn multi_draw_elements(
     gl: &mut Context,
-    mode: u32,
+    mode: Mode,
     counts: *const i32,
-    kind: u32,
+    kind: IndexType,
     lists: *const usize,
     draws: usize,
 ) -> Result {
@@ -233,13 +245,9 @@ pub unsafe fn get_buffer_pointer(
     gl.buffer_pointer(target, pname).map(|pointer| unsafe { put(to, pointer as usize) })
 }
 
-pub unsafe fn call_lists(gl: &mut Context, count: i32, kind: u32, offsets: usize) -> Result {
+pub unsafe fn call_lists(gl: &mut Context, count: usize, kind: OffsetType, offsets: usize) {
     // SAFETY: the module's promise.
-    let caller = unsafe { Caller::trust() };
-    gl.call_lists(Offsets::of_type(kind).and_then(|kind| {
-        let count = usize::try_from(count).map_err(|_| Error::InvalidValue("n must not be negative"))?;
-        Ok(kind.read(caller.bytes(offsets, count.saturating_mul(kind.width))))
-    }))
+    gl.call_lists(kind.read(unsafe { Caller::trust() }.bytes(offsets, count.saturating_mul(kind.bytes()))));
 }
 
 pub unsafe fn select_buffer(gl: &mut Context, size: usize, at: usize) -> Result {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use parking_lot::{RecursiveRwLock, RecursiveRwLockReadGuard};
 
-use crate::gl::debug::ObjectKind;
 use crate::gl::consts::*;
+use crate::gl::debug::ObjectKind;
 use crate::gl::{Context, Error, Result, Value, gl_enum};
 
 gl_enum!(pub enum BufferTarget {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::gl::debug::ObjectKind;
 use crate::gl::consts::*;
+use crate::gl::debug::ObjectKind;
 use crate::gl::names::NameTable;
 use crate::gl::{Context, Error, Result, Value, gl_enum};
 

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::{Array, GENERIC_POSITION, VertexArray};
 use crate::gl::buffer::{Buffer, Store};
-use crate::gl::command::enumerant;
 use crate::gl::immediate::{Geometry, Streams, whole_run};
 use crate::gl::{ClientMemory, Context, Error, Result, gl_enum};
+use crate::simd::vectorized;
 use crate::vertex::{Attribute, AttributeSet, Indices, Mode, Run, Stream};
 
 gl_enum!(pub enum IndexType { GL_UNSIGNED_BYTE => U8, GL_UNSIGNED_SHORT => U16, GL_UNSIGNED_INT => U32 });
@@ -24,12 +24,10 @@ pub enum Vertices<'a> {
     },
     /// `lists` are addresses, or offsets into the element buffer.
     Indexed {
-        kind: u32,
+        kind: IndexType,
         lists: &'a [usize],
         counts: &'a [i32],
     },
-    /// The arguments have an error, which a list raises only when it runs.
-    Refused(Error),
 }
 
 /// The buffers of one draw, each locked once.
@@ -94,11 +92,18 @@ impl IndexType {
 }
 
 fn highest(indices: Indices<'_>) -> usize {
-    match indices {
-        Indices::U8(all) => all.iter().fold(0, |most, &index| index.max(most)).into(),
-        Indices::U16(all) => all.iter().fold(0, |most, &index| u16::from_ne_bytes(index).max(most)).into(),
-        Indices::U32(all) => all.iter().fold(0, |most, &index| u32::from_ne_bytes(index).max(most)) as usize,
-    }
+    vectorized(
+        #[inline(always)]
+        || match indices {
+            Indices::U8(all) => all.iter().fold(0, |most, &index| index.max(most)).into(),
+            Indices::U16(all) => {
+                all.iter().fold(0, |most, &index| u16::from_ne_bytes(index).max(most)).into()
+            }
+            Indices::U32(all) => {
+                all.iter().fold(0, |most, &index| u32::from_ne_bytes(index).max(most)) as usize
+            }
+        },
+    )
 }
 
 impl VertexArray {
@@ -113,11 +118,10 @@ impl VertexArray {
     fn resolve(
         &self,
         memory: &impl ClientMemory,
-        mode: u32,
+        mode: Mode,
         vertices: Vertices<'_>,
         mut draw: impl FnMut(Geometry<'_>),
     ) -> Result {
-        let mode: Mode = enumerant(mode, "mode")?;
         let (position, others) = self.in_use();
         let in_use =
             || position.into_iter().chain(others.iter()).map(|slot| (slot, &self.arrays[slot.slot()]));
@@ -133,7 +137,6 @@ impl VertexArray {
                 .collect()
         };
         match vertices {
-            Vertices::Refused(error) => Err(error),
             Vertices::Consecutive { firsts, counts } => {
                 if firsts.iter().chain(counts).any(|&number| number < 0) {
                     return Err(NEGATIVE);
@@ -158,7 +161,6 @@ impl VertexArray {
                 Ok(())
             }
             Vertices::Indexed { kind, lists, counts } => {
-                let kind: IndexType = enumerant(kind, "type")?;
                 if counts.iter().any(|&count| count < 0) {
                     return Err(NEGATIVE);
                 }
@@ -190,7 +192,7 @@ impl Context {
         &mut self,
         name: &'static str,
         memory: &impl ClientMemory,
-        mode: u32,
+        mode: Mode,
         vertices: Vertices<'_>,
     ) -> Result {
         if let Some(compiler) = &mut self.lists.compiler {
@@ -206,8 +208,7 @@ impl Context {
         })
     }
 
-    pub fn array_element(&mut self, memory: &impl ClientMemory, index: i32) -> Result {
-        let index = usize::try_from(index).map_err(|_| Error::InvalidValue("i must not be negative"))?;
+    pub fn array_element(&mut self, memory: &impl ClientMemory, index: usize) -> Result {
         let (position, others) = self.arrays.bound.in_use();
         let mut values = ArrayVec::<_, { Attribute::COUNT }>::new();
         for slot in others.iter().chain(position) {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 pub use draw::{IndexType, Vertices};
 
-use crate::gl::debug::ObjectKind;
 use crate::gl::buffer::Buffer;
 use crate::gl::consts::*;
+use crate::gl::debug::ObjectKind;
 use crate::gl::immediate::{generic_attribute, texture_attribute};
 use crate::gl::names::NameTable;
 use crate::gl::{Context, Error, GlEnum, Result, gl_enum};

@@ -217,16 +217,13 @@ impl Compiler {
         }
     }
 
-    pub fn add_calls(&mut self, offsets: Result<impl ExactSizeIterator<Item = u32>>) {
-        match offsets {
-            Err(error) => self.add_command(Command::owned_in_begin("glCallLists", move |_| Err(error))),
-            Ok(offsets) => self.attempt(|this| {
-                let mut copy = Vec::new();
-                copy.try_reserve_exact(offsets.len())?;
-                copy.extend(offsets);
-                this.push_opaque(Step::CallEach(copy.into()))
-            }),
-        }
+    pub fn add_calls(&mut self, offsets: impl ExactSizeIterator<Item = u32>) {
+        self.attempt(|this| {
+            let mut copy = Vec::new();
+            copy.try_reserve_exact(offsets.len())?;
+            copy.extend(offsets);
+            this.push_opaque(Step::CallEach(copy.into()))
+        });
     }
 
     pub fn finish(mut self) -> Result<List> {

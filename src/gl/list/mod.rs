@@ -9,7 +9,7 @@ use compiler::Compiler;
 use mesh::Mesh;
 
 use crate::gl::consts::*;
-use crate::gl::{Command, Context, Error, GlEnum, ListMode, Result, Value};
+use crate::gl::{Command, Context, Error, GlEnum, ListMode, Result, Value, gl_enum};
 use crate::vertex::{Attribute, Mode};
 
 const MAX_NESTING: u32 = 64;
@@ -38,34 +38,42 @@ pub struct Lists {
     too_deep: u32,
 }
 
-/// The types in which `glCallLists` takes its offsets.
-#[derive(Clone, Copy)]
-pub struct Offsets {
-    pub width: usize,
-    decode: fn(&[u8]) -> u32,
-}
+gl_enum!(pub enum OffsetType {
+    GL_BYTE => I8,
+    GL_UNSIGNED_BYTE => U8,
+    GL_SHORT => I16,
+    GL_UNSIGNED_SHORT => U16,
+    GL_INT => I32,
+    GL_UNSIGNED_INT => U32,
+    GL_FLOAT => F32,
+    GL_2_BYTES => TwoBytes,
+    GL_3_BYTES => ThreeBytes,
+    GL_4_BYTES => FourBytes,
+});
 
-impl Offsets {
-    pub fn of_type(kind: u32) -> Result<Self> {
-        use bytemuck::pod_read_unaligned as read;
-        let big_endian = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u32::from(byte));
-        let (width, decode): (usize, fn(&[u8]) -> u32) = match kind {
-            GL_BYTE => (1, |bytes| read::<i8>(bytes) as u32),
-            GL_UNSIGNED_BYTE => (1, |bytes| bytes[0].into()),
-            GL_SHORT => (2, |bytes| read::<i16>(bytes) as u32),
-            GL_UNSIGNED_SHORT => (2, |bytes| read::<u16>(bytes).into()),
-            GL_INT | GL_UNSIGNED_INT => (4, read),
-            GL_FLOAT => (4, |bytes| read::<f32>(bytes) as i64 as u32),
-            GL_2_BYTES => (2, big_endian),
-            GL_3_BYTES => (3, big_endian),
-            GL_4_BYTES => (4, big_endian),
-            _ => return Err(Error::bad_enum(kind)),
-        };
-        Ok(Self { width, decode })
+impl OffsetType {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::TwoBytes => 2,
+            Self::ThreeBytes => 3,
+            Self::I32 | Self::U32 | Self::F32 | Self::FourBytes => 4,
+        }
     }
 
+    /// The offsets of `glCallLists`.
     pub fn read(self, bytes: &[u8]) -> impl ExactSizeIterator<Item = u32> + Clone {
-        bytes.chunks_exact(self.width).map(self.decode)
+        use bytemuck::pod_read_unaligned as read;
+        bytes.chunks_exact(self.bytes()).map(move |bytes| match self {
+            Self::I8 => read::<i8>(bytes) as u32,
+            Self::I16 => read::<i16>(bytes) as u32,
+            Self::U16 => read::<u16>(bytes).into(),
+            Self::I32 | Self::U32 => read(bytes),
+            Self::F32 => read::<f32>(bytes) as i64 as u32,
+            Self::U8 | Self::TwoBytes | Self::ThreeBytes | Self::FourBytes => {
+                bytes.iter().fold(0, |number, &byte| number << 8 | u32::from(byte))
+            }
+        })
     }
 }
 
@@ -152,15 +160,20 @@ impl Context {
         }
     }
 
-    /// `glCallLists`, with its offsets or the error in its arguments.
-    pub fn call_lists(&mut self, offsets: Result<impl ExactSizeIterator<Item = u32> + Clone>) -> Result {
+    /// Rejects a call that lists can hold. A list raises the error only when it runs.
+    #[cold]
+    pub fn refuse(&mut self, name: &'static str, error: Error) -> Result {
+        self.record(Command::owned_in_begin(name, move |_| Err(error)));
+        if self.executing() { Err(error) } else { Ok(()) }
+    }
+
+    pub fn call_lists(&mut self, offsets: impl ExactSizeIterator<Item = u32> + Clone) {
         if let Some(compiler) = &mut self.lists.compiler {
             compiler.add_calls(offsets.clone());
         }
         if self.executing() {
-            self.call_each(offsets?, 0);
+            self.call_each(offsets, 0);
         }
-        Ok(())
     }
 
     fn call_each(&mut self, offsets: impl Iterator<Item = u32>, depth: u32) {

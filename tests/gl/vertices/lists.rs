@@ -109,6 +109,24 @@ fn errors_are_raised_when_the_list_runs() {
 }
 
 #[test]
+fn a_list_keeps_the_calls_that_failed_while_it_was_executed() {
+    let _canvas = canvas();
+    let calls: [&dyn Fn(); 2] = unsafe {
+        [&|| glDrawArrays(GL_POINTS, 0, 1), &|| glBitmap(0, 0, 0.0, 0.0, 0.0, 0.0, std::ptr::null())]
+    };
+    for call in calls {
+        unsafe {
+            glNewList(1, GL_COMPILE_AND_EXECUTE);
+            primitive(GL_POINTS, call);
+            glEndList();
+            assert_error(GL_INVALID_OPERATION);
+            glCallList(1);
+            assert_error(GL_INVALID_OPERATION);
+        }
+    }
+}
+
+#[test]
 fn nesting_ends_at_its_limit() {
     let _canvas = canvas();
     for calls in [1, 2] {
