@@ -51,6 +51,7 @@ impl Context {
         let read_buffers =
             if Arc::ptr_eq(draw, read) { draw_buffers.clone() } else { read.update(&mut self.queue)? };
         self.change(Dirty::all());
+        self.change_all_units();
         self.format = draw.format();
         if !std::mem::replace(&mut self.drawables.was_bound, true) {
             self.set_initial_size(draw_buffers.width, draw_buffers.height);
@@ -70,7 +71,7 @@ impl Context {
 
     pub fn flush(&mut self) {
         self.flush_front();
-        self.queue.flush();
+        if self.shares_attachments() { self.queue.finish() } else { self.queue.flush() }
     }
 
     pub fn finish(&mut self) {
@@ -158,6 +159,7 @@ impl Context {
     fn end_run_of_vertices(&mut self) {
         if !self.in_begin {
             self.flush_vertices();
+            self.follow_shared_textures();
         }
     }
 

@@ -22,9 +22,7 @@ fn store(value: f32) -> i16 {
 
 /// The stored form of red, green, blue and alpha from -1 to 1.
 pub fn from_color([red, green, blue, alpha]: [f32; 4]) -> Sums {
-    let color =
-        if cfg!(target_endian = "little") { [blue, green, red, alpha] } else { [alpha, red, green, blue] };
-    color.map(|value| store(value * ONE))
+    [blue, green, red, alpha].map(|value| store(value * ONE))
 }
 
 /// `sums = sums * keep + colors * weight`.

@@ -43,6 +43,26 @@ fn luminance(color: u32) -> u8 {
     ((color >> 16 & 0xff) + (color >> 8 & 0xff) + (color & 0xff)).min(0xff) as u8
 }
 
+/// `places` are those of blue, green and red. The compiler vectorises single bytes, but not arrays of three.
+#[inline(always)]
+fn unpack_triples(row: &[u8], out: &mut [u32], places: [usize; 3]) {
+    for (color, pixel) in bytemuck::cast_slice_mut::<_, [u8; 4]>(out).iter_mut().zip(row.chunks_exact(3)) {
+        color[0] = pixel[places[0]];
+        color[1] = pixel[places[1]];
+        color[2] = pixel[places[2]];
+        color[3] = 0xff;
+    }
+}
+
+#[inline(always)]
+fn pack_triples(colors: &[u32], row: &mut [u8], shifts: [u32; 3]) {
+    for (pixel, color) in row.as_chunks_mut::<3>().0.iter_mut().zip(colors) {
+        pixel[0] = (color >> shifts[0]) as u8;
+        pixel[1] = (color >> shifts[1]) as u8;
+        pixel[2] = (color >> shifts[2]) as u8;
+    }
+}
+
 /// Returns false, having done nothing, for a format that has no fast path.
 pub(super) fn unpack(layout: &ClientLayout, row: &[u8], out: &mut [u32]) -> bool {
     use {DataType::*, Format::*};
@@ -61,8 +81,8 @@ pub(super) fn unpack(layout: &ClientLayout, row: &[u8], out: &mut [u32]) -> bool
                     map_units(row, out, |b| u32::from_le_bytes(b).rotate_right(8));
                 }
                 (Bgra, Packed8888) => map_units(row, out, u32::from_be_bytes),
-                (Rgb, U8) => map_units(row, out, |[r, g, b]| u32::from_le_bytes([b, g, r, 0xff])),
-                (Bgr, U8) => map_units(row, out, |[b, g, r]| u32::from_le_bytes([b, g, r, 0xff])),
+                (Rgb, U8) => unpack_triples(row, out, [2, 1, 0]),
+                (Bgr, U8) => unpack_triples(row, out, [0, 1, 2]),
                 (Luminance, U8) => map_units(row, out, |[l]| (u32::from(l) * GREY) | OPAQUE),
                 (LuminanceAlpha, U8) => {
                     map_units(row, out, |[l, a]| (u32::from(l) * GREY) | u32::from(a) << 24)
@@ -103,8 +123,8 @@ pub(super) fn pack(layout: &ClientLayout, colors: &[u32], row: &mut [u8]) -> boo
                 (Abgr, U8 | Packed8888Rev) | (Rgba, Packed8888) => {
                     fill_units(colors, row, |c| c.rotate_left(8).to_le_bytes());
                 }
-                (Rgb, U8) => fill_units(colors, row, |c| [(c >> 16) as u8, (c >> 8) as u8, c as u8]),
-                (Bgr, U8) => fill_units(colors, row, |c| [c as u8, (c >> 8) as u8, (c >> 16) as u8]),
+                (Rgb, U8) => pack_triples(colors, row, [16, 8, 0]),
+                (Bgr, U8) => pack_triples(colors, row, [0, 8, 16]),
                 (Luminance, U8) => fill_units(colors, row, |c| [luminance(c)]),
                 (Alpha, U8) => fill_units(colors, row, |c| [(c >> 24) as u8]),
                 (Red, U8) => fill_units(colors, row, |c| [(c >> 16) as u8]),

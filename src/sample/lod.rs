@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{Filter, Lod, Lookup, MAX_LOD_BIAS, Sampler, Shape};
+use super::{Filter, Lod, Lookup, MAX_LOD_BIAS, Sampler, Shape, cube};
 use crate::simd::*;
 
 /// The level of a magnified quad: it truncates to 0, and its sign selects the filter.
@@ -63,11 +63,10 @@ pub fn choose<S: Simd>(simd: S, sampler: &Sampler, lookup: &Lookup<'_>, levels: 
         return choice;
     }
     let scales = match parameters.shape {
-        Shape::Cube => [sampler.axes[0].size; 3],
         Shape::Rectangle => [1.0; 3],
         _ => [sampler.axes[0].size, sampler.axes[1].size, sampler.axes[2].size],
     };
-    let axes = if parameters.shape == Shape::Cube { 3 } else { parameters.shape.axes() };
+    let axes = if parameters.shape == Shape::Cube { 0 } else { parameters.shape.axes() };
     // Section 3.8.9: this keeps a minified texture from looking sharper than a magnified one.
     let late_switch = parameters.magnify == Filter::Linear && parameters.minify == Filter::Nearest;
     let switch = if late_switch && parameters.mipmap.is_some() { 0.5 } else { 0.0 };
@@ -86,6 +85,14 @@ pub fn choose<S: Simd>(simd: S, sampler: &Sampler, lookup: &Lookup<'_>, levels: 
                     let [here, right, above, _] = corners(simd, row, first);
                     let (dx, dy) = ((right - here) * scale, (above - here) * scale);
                     (across, up) = (across + dx * dx, up + dy * dy);
+                }
+                if parameters.shape == Shape::Cube {
+                    let [x, y, z] = lookup.coordinates;
+                    let (x, y, z) =
+                        (corners(simd, x, first), corners(simd, y, first), corners(simd, z, first));
+                    let (here, area) = ([x[0], y[0], z[0]], scales[0] * scales[0]);
+                    across = cube::squared_step(here, [x[1], y[1], z[1]]) * area;
+                    up = cube::squared_step(here, [x[2], y[2], z[2]]) * area;
                 }
                 let (across, up) = (clamp(across, 1e-30, 1e30), clamp(up, 1e-30, 1e30));
                 let mut square = across.max(up);

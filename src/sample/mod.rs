@@ -166,14 +166,12 @@ impl Sampler {
     fn sample<S: Simd>(&self, simd: S, lookup: &Lookup<'_>, scratch: &mut Filtering, out: &mut [Row<u32>]) {
         let Filtering { levels, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
         let is_cube = self.parameters.shape == Shape::Cube;
-        let mut lookup = *lookup;
         let mut coordinates = lookup.coordinates;
         if is_cube {
             cube::project(simd, lookup.coordinates, lookup.count, cube);
-            lookup.coordinates = cube.surface.each_ref();
             coordinates = [&cube.s, &cube.t, coordinates[2]];
         }
-        let choice = lod::choose(simd, self, &lookup, levels);
+        let choice = lod::choose(simd, self, lookup, levels);
         let mut plan = Plan {
             coordinates,
             faces: is_cube.then_some(&cube.face),
@@ -186,7 +184,7 @@ impl Sampler {
             return self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, out);
         }
         for number in 0.. {
-            plan.stamps = lod::place_probe(simd, levels, &lookup, number, probe, probe_weight);
+            plan.stamps = lod::place_probe(simd, levels, lookup, number, probe, probe_weight);
             if plan.stamps == 0 {
                 break;
             }

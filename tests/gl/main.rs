@@ -1,5 +1,8 @@
 //! Tests through the GL interface, a module a topic.
 
 mod capture;
+mod framebuffers;
 mod osmesa;
+mod pixels;
+mod textures;
 mod vertices;

@@ -15,8 +15,8 @@ use self::renderbuffer::Renderbuffer;
 pub use self::selection::{DRAW_BUFFERS, Selection};
 use super::names::NameTable;
 use super::texture::format::{Base, InternalFormat};
-use crate::gl::debug::ObjectKind;
 use super::{Context, Dirty, Error, Format, Result, Value, consts::*, gl_enum};
+use crate::gl::debug::ObjectKind;
 use crate::image::MAX_PLANE_SIZE;
 use crate::raster::Target;
 
@@ -49,7 +49,8 @@ struct Complete {
 type Incomplete = (u32, &'static str);
 
 impl State {
-    /// Section 4.4.4. Any mix of sizes and formats will do.
+    /// Section 4.4.4. Any mix of sizes and formats will do. As in OpenGL 4.1, a draw or read buffer may
+    /// lack an image: programs that attach only depth count on that.
     fn check(&self) -> std::result::Result<Complete, Incomplete> {
         let mut complete = Complete { formats: [None; STENCIL + 1], size: [usize::MAX; 2] };
         for (point, attachment) in self.attachments.iter().enumerate() {
@@ -66,15 +67,8 @@ impl State {
             complete.formats[point] = Some(format);
             complete.size = [0, 1].map(|axis| complete.size[axis].min(size[axis]));
         }
-        let missing = |buffer: &u32| {
-            selection::color_attachment(*buffer).is_some_and(|point| complete.formats[point].is_none())
-        };
         if complete.formats.iter().all(Option::is_none) {
             Err((GL_FRAMEBUFFER_INCOMPLETE_MISSING_ATTACHMENT, "the framebuffer must have an image attached"))
-        } else if self.selection.draw.iter().any(missing) {
-            Err((GL_FRAMEBUFFER_INCOMPLETE_DRAW_BUFFER, "each draw buffer must have an image attached"))
-        } else if missing(&self.selection.read) {
-            Err((GL_FRAMEBUFFER_INCOMPLETE_READ_BUFFER, "the read buffer must have an image attached"))
         } else if complete.formats.iter().flatten().any(|format| format.base == Base::Intensity) {
             Err((GL_FRAMEBUFFER_UNSUPPORTED, "intensity images cannot be drawn to"))
         } else {
@@ -123,14 +117,21 @@ impl Context {
     /// Prepares for drawing to other images. The textures that were drawn to until now are sampled anew.
     fn change_framebuffer(&mut self) {
         self.change(Dirty::FRAMEBUFFER);
-        self.change_all_units();
+        if self.framebuffers.draw.is_some() {
+            self.change_all_units();
+        }
     }
 
-    /// Prepares for a change to an image that may be attached.
+    /// Has the attached images looked at again. No vertices may be waiting if one of them is about to change.
     pub(super) fn attachments_changed(&mut self) {
         if self.framebuffers.draw.is_some() {
-            self.change(Dirty::FRAMEBUFFER);
+            self.dirty |= Dirty::FRAMEBUFFER;
         }
+    }
+
+    /// Whether another context, which cannot wait for this one's queue, may use the images that it draws to.
+    pub(super) fn shares_attachments(&self) -> bool {
+        Arc::strong_count(&self.shared) > 1 && !self.shared.framebuffers.objects.lock().is_empty()
     }
 
     pub(super) fn reads_what_it_draws(&self) -> bool {

@@ -110,6 +110,7 @@ impl Context {
             return Err(Error::InvalidValue("samples must not exceed GL_MAX_SAMPLES, which is 0"));
         }
         let canvas = Canvas::new(format.base, width, height)?;
+        self.flush_vertices();
         self.attachments_changed();
         *renderbuffer.storage.lock() = Storage { format, size, canvas };
         Ok(())

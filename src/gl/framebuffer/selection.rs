@@ -6,11 +6,13 @@ use super::{Binding, COLOR_ATTACHMENTS, DEPTH, STENCIL, State};
 use crate::gl::drawable::{Buffers, Format};
 use crate::gl::pixels::Readable;
 use crate::gl::texture::format::{Base, Component};
-use crate::gl::{Context, Dirty, Error, Result, Value, consts::*};
+use crate::gl::{Context, Error, Result, Value, consts::*};
 use crate::image::{DEPTH_BITS, Plane, Rect};
 use crate::raster::{ColorBuffer, ColorFormat, DepthBuffer, Target};
 
 pub const DRAW_BUFFERS: usize = 8;
+
+type StencilPlane = Arc<Plane<u8>>;
 
 /// The names that `glDrawBuffers` and `glReadBuffer` have given to one framebuffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +27,7 @@ impl Selection {
     }
 }
 
-pub(super) fn color_attachment(name: u32) -> Option<usize> {
+fn color_attachment(name: u32) -> Option<usize> {
     Some(name.wrapping_sub(GL_COLOR_ATTACHMENT0) as usize).filter(|point| *point < COLOR_ATTACHMENTS)
 }
 
@@ -50,7 +52,7 @@ fn window_depth(buffers: &Buffers) -> Option<DepthBuffer> {
 
 impl State {
     /// The depth and stencil planes of a complete framebuffer object.
-    fn depth_and_stencil(&self, drawn: bool) -> Result<(Option<DepthBuffer>, Option<Arc<Plane<u8>>>)> {
+    fn depth_and_stencil(&self, drawn: bool) -> Result<(Option<DepthBuffer>, Option<StencilPlane>)> {
         let canvas =
             |point: usize| self.attachments[point].as_ref().map(|image| image.canvas(drawn)).transpose();
         let depth = canvas(DEPTH)?.and_then(|canvas| canvas.values);
@@ -121,9 +123,8 @@ impl Context {
         let old = self.selection(binding);
         let mut new = old;
         change(&mut new);
-        // An object's read buffer counts towards its completeness.
-        if new.draw != old.draw || new != old && self.framebuffers.draw.is_some() {
-            self.change(Dirty::FRAMEBUFFER);
+        if new.draw != old.draw {
+            self.change_framebuffer();
         }
         match self.bound_framebuffer(binding) {
             Some(framebuffer) => framebuffer.state.lock().selection = new,
@@ -221,6 +222,9 @@ impl Context {
 
     pub(in crate::gl) fn update_target(&mut self) -> Result {
         self.framebuffers.target = Arc::new(self.derive_target()?);
+        if self.framebuffers.draw.is_some() {
+            self.shared.textures.count_change();
+        }
         self.queue.set_target(&self.framebuffers.target);
         Ok(())
     }

@@ -195,10 +195,10 @@ impl Context {
             (GL_TEXTURE_ENV, _) => environment.set(pname, &params)?,
             (GL_TEXTURE_FILTER_CONTROL, GL_TEXTURE_LOD_BIAS) => environment.lod_bias = params.float(),
             (GL_POINT_SPRITE, GL_COORD_REPLACE) => {
-                return match params.int() {
-                    on @ (0 | 1) => Ok(self.set_coord_replace(unit, on == 1)),
-                    _ => Err(Error::InvalidValue("GL_COORD_REPLACE must be GL_TRUE or GL_FALSE")),
+                let on @ (0 | 1) = params.int() else {
+                    return Err(Error::InvalidValue("GL_COORD_REPLACE must be GL_TRUE or GL_FALSE"));
                 };
+                self.set_coord_replace(unit, on == 1);
             }
             (GL_TEXTURE_FILTER_CONTROL | GL_POINT_SPRITE, _) => return Err(Error::bad_enum(pname)),
             _ => return Err(Error::bad_enum(target)),

@@ -90,13 +90,9 @@ pub struct InternalFormat {
     pub srgb: bool,
 }
 
-/// What `GL_COMPRESSED_TEXTURE_FORMATS` lists; the sRGB ones are not for general use.
-pub const COMPRESSED_FORMATS: [u32; 4] = [
-    GL_COMPRESSED_RGB_S3TC_DXT1_EXT,
-    GL_COMPRESSED_RGBA_S3TC_DXT1_EXT,
-    GL_COMPRESSED_RGBA_S3TC_DXT3_EXT,
-    GL_COMPRESSED_RGBA_S3TC_DXT5_EXT,
-];
+/// What `GL_COMPRESSED_TEXTURE_FORMATS` lists; sRGB and one-bit alpha are not for general use.
+pub const COMPRESSED_FORMATS: [u32; 3] =
+    [GL_COMPRESSED_RGB_S3TC_DXT1_EXT, GL_COMPRESSED_RGBA_S3TC_DXT3_EXT, GL_COMPRESSED_RGBA_S3TC_DXT5_EXT];
 
 impl InternalFormat {
     /// That of an image that was never specified.
@@ -163,6 +159,9 @@ impl InternalFormat {
     pub fn bits(self, component: Component) -> u32 {
         match (component, self.base) {
             (Component::Depth, Base::Depth | Base::DepthStencil) => DEPTH_BITS,
+            (Component::Color, _) if self.compression.is_some() => 5,
+            (Component::Alpha, _) if self.compression == Some(S3tc::Dxt1) => 1,
+            (Component::Alpha, _) if self.compression == Some(S3tc::Dxt3) => 4,
             (Component::Color, Base::Rgb | Base::Rgba)
             | (Component::Alpha, Base::Alpha | Base::LuminanceAlpha | Base::Rgba)
             | (Component::Luminance, Base::Luminance | Base::LuminanceAlpha)

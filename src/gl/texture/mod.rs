@@ -26,8 +26,8 @@ pub use self::specify::Specification;
 pub use self::target::Target;
 use self::target::{MAX_3D_SIZE, MAX_SIZE};
 use super::names::NameTable;
-use crate::gl::debug::{ObjectKind, Warning};
 use super::{Context, Dirty, Error, GlEnum, Result, Value, consts::*};
+use crate::gl::debug::{ObjectKind, Warning};
 use crate::image::saturate;
 use crate::raster::{TEXTURE_UNITS, TextureUnit};
 use crate::sample::{MAX_ANISOTROPY, MAX_LOD_BIAS};
@@ -43,6 +43,10 @@ pub struct SharedTextures {
 }
 
 impl SharedTextures {
+    pub fn count_change(&self) {
+        self.changes.fetch_add(1, Ordering::Relaxed);
+    }
+
     pub fn get(&self, name: u32) -> Option<Arc<Texture>> {
         self.names.lock().get(name).cloned()
     }
@@ -68,6 +72,8 @@ pub struct Textures {
     shared_palette_enabled: bool,
     /// A bit for each unit that the pipeline does not have as it is.
     stale: u8,
+    /// The share group's count of changes at the last flush.
+    followed: u32,
 }
 
 impl Default for Textures {
@@ -87,6 +93,7 @@ impl Default for Textures {
             shared_palette: Palette::initial(),
             shared_palette_enabled: false,
             stale: 0,
+            followed: 0,
         }
     }
 }
@@ -139,6 +146,16 @@ impl Context {
         self.textures.stale = u8::MAX;
     }
 
+    /// Takes up what other contexts have done to the textures that are bound or attached. The specification
+    /// asks for a new binding first, but programs with a loading thread count on a flush or a swap to do.
+    pub(super) fn follow_shared_textures(&mut self) {
+        let changes = self.shared.textures.changes.load(Ordering::Relaxed);
+        if std::mem::replace(&mut self.textures.followed, changes) != changes {
+            self.change_all_units();
+        }
+        self.attachments_changed();
+    }
+
     /// Prepares for a change to a texture. Only draws that are already queued keep its old texels alive.
     fn change_texture<'a>(&mut self, texture: &'a Arc<Texture>) -> MutexGuard<'a, Contents> {
         self.flush_vertices();
@@ -155,7 +172,7 @@ impl Context {
         let units = self.queue.fragment_state_mut().units.iter_mut().enumerate();
         units.filter(|(unit, _)| stale >> unit & 1 != 0).for_each(|(_, held)| *held = None);
         self.attachments_changed();
-        self.shared.textures.changes.fetch_add(1, Ordering::Relaxed);
+        self.shared.textures.count_change();
         let mut contents = texture.lock();
         contents.begin_change();
         contents
@@ -181,7 +198,7 @@ impl Context {
         self.forget_labels(ObjectKind::Texture, names);
         for &name in names.iter().filter(|name| **name != 0) {
             let Some(texture) = self.shared.textures.names.lock().remove(name) else { continue };
-            self.shared.textures.changes.fetch_add(1, Ordering::Relaxed);
+            self.shared.textures.count_change();
             let target = texture.target as usize;
             for unit in 0..TEXTURE_UNITS {
                 if Arc::ptr_eq(&self.textures.units[unit].bound[target], &texture) {
@@ -303,6 +320,8 @@ impl Context {
     pub(super) fn derive_texture_units(&mut self) -> Result {
         while self.textures.stale != 0 {
             let unit = self.textures.stale.trailing_zeros() as usize;
+            // Held on to, the old texels would be copied if a framebuffer's drawing is gathered.
+            self.queue.fragment_state_mut().units[unit] = None;
             let sampling = match self.textures.enabled(unit) {
                 Some(target) => self.sampling(unit, target)?,
                 None => None,
