@@ -52,6 +52,25 @@ pub fn pin_library() {
     module(loader::GET_MODULE_HANDLE_EX_FLAG_PIN);
 }
 
+/// How many processors this process may use.
+pub fn processors() -> usize {
+    let count = std::thread::available_parallelism().map_or(1, usize::from);
+    // On Windows that ignores the affinity mask, with which many old games are started.
+    #[cfg(windows)]
+    {
+        use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessAffinityMask};
+
+        let (mut allowed, mut present) = (0, 0);
+        // SAFETY: both masks can be written.
+        if unsafe { GetProcessAffinityMask(GetCurrentProcess(), &mut allowed, &mut present) } != 0
+            && allowed != 0
+        {
+            return count.min(allowed.count_ones() as usize);
+        }
+    }
+    count
+}
+
 /// Shows a line to an attached debugger, since a windowed program has no standard error.
 #[cfg(windows)]
 pub fn tell_debugger(line: &str) {

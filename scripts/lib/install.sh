@@ -60,7 +60,7 @@ need_mingw() {
 }
 
 need_wine() {
-  need_packages wine wine64 wine32:i386 fonts-dejavu-core xvfb xauth
+  need_packages wine wine64 wine32:i386 fonts-wine fonts-dejavu-core xvfb xauth
 }
 
 # mingw_prefix win32|win64: what the names of that target's tools start with.

@@ -71,9 +71,8 @@ pub struct Shared {
 
 /// How many threads draw. Asking the system reads several files, so it is asked once.
 fn threads() -> usize {
-    static THREADS: once_cell::sync::Lazy<usize> = once_cell::sync::Lazy::new(|| {
-        settings::get().threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
-    });
+    static THREADS: once_cell::sync::Lazy<usize> =
+        once_cell::sync::Lazy::new(|| settings::get().threads.unwrap_or_else(crate::host::processors));
     *THREADS
 }
 

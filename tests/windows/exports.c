@@ -17,8 +17,7 @@ TEST(microsofts_368_names_have_microsofts_ordinals) {
     CHECK_EQUAL(COUNT(microsoft), 368);
     for (size_t i = 0; i < COUNT(microsoft); i++) {
         FARPROC named = GetProcAddress(library(), microsoft[i].name);
-        if (!named) printf("%s is missing\n", microsoft[i].name);
-        CHECK(named && named == GetProcAddress(library(), MAKEINTRESOURCEA(i + 1)));
+        CHECK_OF(microsoft[i].name, named && named == GetProcAddress(library(), MAKEINTRESOURCEA(i + 1)));
     }
     CHECK(GetProcAddress(library(), MAKEINTRESOURCEA(262)) == GetProcAddress(library(), "glStencilFunc"));
 }
@@ -65,8 +64,8 @@ TEST(get_proc_address_knows_our_functions_and_no_others) {
         if (name[0] != 'G' && strcmp(name, "glDebugEntry"))
             CHECK(wglGetProcAddress(name) == GetProcAddress(library(), name));
     }
-    for (size_t i = 0; i < COUNT(known); i++) CHECK(wglGetProcAddress(known[i]) || !puts(known[i]));
-    for (size_t i = 0; i < COUNT(unknown); i++) CHECK(!wglGetProcAddress(unknown[i]) || !puts(unknown[i]));
+    for (size_t i = 0; i < COUNT(known); i++) CHECK_OF(known[i], wglGetProcAddress(known[i]));
+    for (size_t i = 0; i < COUNT(unknown); i++) CHECK_OF(unknown[i], !wglGetProcAddress(unknown[i]));
     CHECK(!wglGetProcAddress(NULL));
     close_view(view);
 }
@@ -82,11 +81,11 @@ TEST(imports_are_of_windows_7_and_none_forwards_back_to_us) {
         char dll[MAX_PATH];
         snprintf(dll, sizeof dll, "%s", base + import->Name);
         for (char *letter = dll; *letter; letter++) *letter = tolower(*letter);
-        CHECK(
+        CHECK_OF(
+            dll,
             has_word(
                 "advapi32.dll gdi32.dll kernel32.dll msvcrt.dll ntdll.dll user32.dll userenv.dll ws2_32.dll",
-                dll) ||
-            !puts(dll));
+                dll));
         for (const ULONG_PTR *entry = (const void *)(base + import->OriginalFirstThunk); *entry; entry++) {
             const char *name = (const char *)((const IMAGE_IMPORT_BY_NAME *)(base + *entry))->Name;
             CHECK(!has_word("ChoosePixelFormat DescribePixelFormat GetPixelFormat SetPixelFormat SwapBuffers",

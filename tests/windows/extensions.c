@@ -49,7 +49,7 @@ TEST(format_attributes_agree_with_the_descriptors) {
     close_view(view);
 }
 
-TEST(choosing_by_attributes_gives_only_formats_that_meet_them_nearest_first) {
+TEST(choosing_by_attributes_gives_only_formats_that_meet_them_best_first) {
     View view = open_view();
     LOAD(PFNWGLCHOOSEPIXELFORMATARBPROC, wglChoosePixelFormatARB);
     int wanted[] = {WGL_DRAW_TO_WINDOW_ARB,
@@ -100,7 +100,7 @@ TEST(a_context_is_made_by_attributes_unless_we_lack_its_version) {
     glNewList(7, GL_COMPILE);
     glEndList();
     HGLRC sharing = CREATE(VERSION(1, 2), WGL_CONTEXT_FLAGS_ARB, WGL_CONTEXT_DEBUG_BIT_ARB);
-    CHECK(wglMakeCurrent(view.dc, sharing) && glIsList(7));
+    CHECK(wglMakeCurrent(view.dc, sharing) && glIsList(7) && glIsEnabled(GL_DEBUG_OUTPUT));
     CHECK(wglDeleteContext(sharing));
     close_view(view);
 }

@@ -27,6 +27,8 @@ void check_equal(long long actual, long long expected, const char *text, const c
 
 #define CHECK_EQUAL(actual, expected) check_equal(actual, expected, #actual, __FILE__, __LINE__)
 #define CHECK(condition) check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
+/* For a check in a loop, where the name says more than the condition. */
+#define CHECK_OF(name, condition) check_equal(!!(condition), 1, name, __FILE__, __LINE__)
 #define CHECK_FAILS(call, error) \
     do { \
         SetLastError(0); \

@@ -49,6 +49,10 @@ static void check_against_gdi(HFONT font, const WCHAR *text) {
 TEST(bitmap_fonts_draw_what_gdi_draws_whatever_the_unpack_state) {
     View view = open_view();
     HFONT fonts[] = {GetStockObject(SYSTEM_FONT), GetStockObject(ANSI_FIXED_FONT), true_type_font(20, TRUE)};
+    TEXTMETRICA metrics;
+    SelectObject(view.dc, fonts[0]);
+    CHECK_OF("SYSTEM_FONT is a raster font",
+             GetTextMetricsA(view.dc, &metrics) && !(metrics.tmPitchAndFamily & TMPF_VECTOR));
     glPixelStorei(GL_UNPACK_LSB_FIRST, 1);
     glPixelStorei(GL_UNPACK_ROW_LENGTH, 99);
     glPixelStorei(GL_UNPACK_SKIP_PIXELS, 3);

@@ -139,6 +139,18 @@ PROCESS_TEST(reloading_the_driver_piles_up_no_threads) {
     }
 }
 
+PROCESS_TEST(a_process_that_may_use_one_processor_gets_no_more_threads) {
+    DWORD_PTR allowed, present;
+    CHECK(GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present));
+    CHECK(SetProcessAffinityMask(GetCurrentProcess(), allowed & -allowed));
+    HDC dc = large_window();
+    int before = thread_count();
+    CHECK(wglMakeCurrent(dc, wglCreateContext(dc)));
+    draw_many_layers(GetModuleHandleA("opengl32.dll"));
+    CHECK(SwapBuffers(dc));
+    CHECK_EQUAL(thread_count(), before);
+}
+
 PROCESS_TEST(the_process_exits_with_drawing_under_way) {
     SetEnvironmentVariableA("OPENGL32_THREADS", "3");
     HDC dc = large_window();

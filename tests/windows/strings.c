@@ -111,7 +111,7 @@ TEST(each_version_and_extension_that_is_named_has_its_functions) {
         const char *extension = functions[i][0], *function = functions[i][1];
         if (!has_word(string(GL_EXTENSIONS), extension) && !has_word(wglGetExtensionsStringEXT(), extension))
             continue;
-        CHECK(wglGetProcAddress(function) || !puts(function));
+        CHECK_OF(function, wglGetProcAddress(function));
         checked++;
     }
     CHECK(checked > 50);

@@ -89,7 +89,11 @@ pub unsafe extern "system" fn wglCreateContextAttribsARB(
         if flags & FORWARD_COMPATIBLE_BIT != 0 || !contexts::supports_version(major, minor) {
             return Err(Refusal(ERROR_INVALID_VERSION, "we do not have that version of OpenGL"));
         }
-        create(dc, layer, (!share.is_null()).then(|| handle(share)))
+        let context = create(dc, layer, (!share.is_null()).then(|| handle(share)))?;
+        if flags & DEBUG_BIT != 0 {
+            contexts::make_debug(handle(context))?;
+        }
+        Ok(context)
     })
 }
 

@@ -12,10 +12,9 @@ use windows_sys::core::BOOL;
 use super::gdi::{MemoryDc, Object, Section, describe};
 use super::outline::{self, Shape};
 use super::{BAD_DC, NO_CONTEXT, NO_MEMORY, Refusal, Result, succeeds};
-use crate::gl::consts::GL_COMPILE;
-use crate::gl::{self, Command, Context};
-use crate::image::{ClientLayout, DataType, Format, Packing, Store};
-use crate::platform::contexts;
+use crate::gl::{self, Command};
+use crate::image::Store;
+use crate::platform::{contexts, glyph};
 
 const NO_OUTLINES: Refusal = Refusal(ERROR_NOT_SUPPORTED, "the DC's font has no outlines");
 
@@ -44,19 +43,12 @@ impl Characters {
             let commands = commands((first + index) as u16)?;
             // There is no list 0, but tutorials start there and never draw character 0.
             if list_base + index != 0 {
-                contexts::with_current(|gl| define_list(gl, list_base + index, commands))
+                contexts::with_current(|gl| glyph::define_list(gl, list_base + index, commands))
                     .ok_or(NO_CONTEXT)??;
             }
         }
         Ok(())
     }
-}
-
-fn define_list(gl: &mut Context, name: u32, commands: Vec<Command>) -> gl::Result {
-    gl.outside_begin()?;
-    gl.new_list(name, GL_COMPILE)?;
-    commands.into_iter().for_each(|command| gl.record(command));
-    gl.end_list()
 }
 
 impl From<gl::Error> for Refusal {
@@ -121,7 +113,7 @@ impl Cell {
     /// The glyph's command, cropped to the bytes that hold ink. The cell is blank afterwards.
     fn glyph(&self, code: u16, wide: bool) -> Result<Command> {
         let advance = self.draw(code, wide);
-        let (mut size, mut origin, mut bits) = ([0, 0, 1], [0.0; 2], Vec::new());
+        let (mut size, mut origin, mut bits) = ([0; 2], [0.0; 2], Vec::new());
         self.section.access(&mut |cell| {
             let inked = |byte: &u8| *byte != 0;
             let (Some(start), Some(end)) =
@@ -135,13 +127,11 @@ impl Cell {
             let left = rows.clone().filter_map(|row| row.iter().position(inked)).min().unwrap_or(0);
             let right = rows.clone().filter_map(|row| row.iter().rposition(inked)).max().unwrap_or(0) + 1;
             bits = rows.flat_map(|row| &row[left..right]).copied().collect();
-            size = [8 * (right - left), bottom - top, 1];
+            size = [8 * (right - left), bottom - top];
             origin = [self.reach - 8 * left as i32, bottom as i32 - self.reach].map(|offset| offset as f32);
             ink.fill(0);
         });
-        let layout = ClientLayout::new(Format::ColorIndex, DataType::Bitmap, size, &Packing::TIGHT)
-            .ok_or(NO_MEMORY)?;
-        Ok(Command::owned("glBitmap", move |gl| gl.bitmap(origin, advance, &layout, Some(&bits))))
+        glyph::bitmap(size, origin, advance, bits).ok_or(NO_MEMORY)
     }
 }
 

@@ -1,4 +1,4 @@
-/* Wine's glu32.dll draws through our DLL: quadrics, the tessellator, NURBS and mipmaps. */
+/* SGI's GLU draws through our DLL: quadrics, the tessellator, NURBS and mipmaps. */
 #include "../fixture.h"
 
 #include <GL/glu.h>
