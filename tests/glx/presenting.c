@@ -225,6 +225,18 @@ static void a_visual_of_depth_32_gets_the_alpha(void) {
     close_view(view);
 }
 
+void test_index_window(void) {
+    View view = open_view(33, 10, (int[]){GLX_DOUBLEBUFFER, GLX_BUFFER_SIZE, 8, None});
+    CHECK(view.visual->class == PseudoColor);
+    glClearIndex(7);
+    glClear(GL_COLOR_BUFFER_BIT);
+    glIndexi(200);
+    glRectf(-1, 0, 1, 1);
+    glXSwapBuffers(display, view.id);
+    CHECK(shown(view.id, 32, 0) == 200 && shown(view.id, 32, 9) == 7);
+    close_view(view);
+}
+
 void test_presenting(void) {
     a_swap_shows_the_back_buffer_the_right_way_up();
     the_back_buffer_stays_hidden_and_survives_a_swap();

@@ -82,8 +82,11 @@ unsigned shown(Drawable drawable, int x, int y) {
     XImage *image = XGetImage(display, drawable, x, y, 1, 1, AllPlanes, ZPixmap);
     unsigned pixel = XGetPixel(image, 0, 0), depth = image->depth;
     XDestroyImage(image);
-    if (depth == 16)
-        return (pixel >> 11) * 255 / 31 << 16 | (pixel >> 5 & 63) * 255 / 63 << 8 | (pixel & 31) * 255 / 31;
+    if (depth == 15 || depth == 16) {
+        unsigned greens = depth == 16 ? 63 : 31;
+        unsigned red = pixel >> (depth - 5) & 31, green = pixel >> 5 & greens, blue = pixel & 31;
+        return red * 255 / 31 << 16 | green * 255 / greens << 8 | blue * 255 / 31;
+    }
     return pixel & 0xffffff;
 }
 
@@ -91,8 +94,12 @@ int main(void) {
     XInitThreads();
     display = XOpenDisplay(NULL);
     require(display, "a display");
-    test_presenting();
-    test_contexts();
+    if (DefaultDepth(display, 0) == 8) {
+        test_index_window();
+    } else {
+        test_presenting();
+        test_contexts();
+    }
     printf("GLX at depth %d: %d checks, %d failed\n", DefaultDepth(display, 0), checks, failures);
     XCloseDisplay(display);
     return failures != 0;

@@ -35,5 +35,6 @@ unsigned shown(Drawable drawable, int x, int y);
 
 void test_presenting(void);
 void test_contexts(void);
+void test_index_window(void);
 
 #endif
