@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::image::{Linear, MAX_PLANE_SIZE, OutOfMemory, Plane, Rect, Resolve, RowLayout, Store, Value};
 use crate::queue::Queue;
-use crate::settings;
+use crate::{log, settings};
 
 /// The alpha of a plane whose format has none.
 const OPAQUE: u32 = 0xFF00_0000;
@@ -148,8 +148,10 @@ pub trait Surface: Send {
     /// Makes the front buffer's memory for this size, in place of the last.
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>>;
 
-    /// Shows the image.
-    fn present(&mut self) -> bool;
+    /// Shows the image of a [`Kind::Window`], and tells whether it could.
+    fn present(&mut self) -> bool {
+        true
+    }
 
     /// Whether `size` waits for another process.
     fn is_remote(&self) -> bool {
@@ -228,10 +230,6 @@ impl Surface for Offscreen {
 
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>> {
         HeapImage::allocate((width, height))
-    }
-
-    fn present(&mut self) -> bool {
-        true
     }
 }
 
@@ -444,13 +442,16 @@ impl Drawable {
         let front_is_drawn = kept.is_some();
         // Until the new frame is whole, the surface may hold an image that the old one does not.
         state.outdated = true;
-        let image = state.surface.image(size.0, size.1).ok_or(Lost::OutOfMemory)?;
+        // Nothing is ever written to the image of a single-buffered pbuffer.
+        let unseen = self.kind == Kind::Offscreen && !self.format.double_buffered;
+        let (width, height) = if unseen { (0, 0) } else { size };
+        let image = state.surface.image(width, height).ok_or(Lost::OutOfMemory)?;
         let front_store = match state.gamma.is_some() && self.kind == Kind::Window {
             true => HeapImage::allocate(size).ok_or(Lost::OutOfMemory)?,
             false => image.clone(),
         };
         let frame = Frame { buffers, image, front_store };
-        if !front_is_drawn {
+        if !front_is_drawn && self.kind != Kind::Offscreen {
             frame.front_is_in(&frame.front_store);
         }
         state.outdated = false;
@@ -464,7 +465,9 @@ impl Drawable {
                     .front_store
                     .access(&mut |from| frame.image.access(&mut |to| apply_gamma(gamma, &from, to)));
             }
-            state.surface.present();
+            if !state.surface.present() {
+                log::line("the window system did not take a frame");
+            }
         }
     }
 }

@@ -116,6 +116,10 @@ impl Context {
         self.end_run_of_vertices();
         if !drawable.format().double_buffered || drawable.kind() == Kind::Memory {
             self.flush();
+            if drawable.is_remote() {
+                // Asking whether the window is still there would wait for the copy just begun.
+                return Ok(());
+            }
         }
         let swapped = drawable.swap(&mut self.queue);
         self.adopt(drawable, swapped, "SwapBuffers")

@@ -3,6 +3,7 @@
 //! The bytes B, G, R, A are the planes' own layout, and need no entry here.
 
 use crate::image::RowLayout;
+use crate::simd::vectorized;
 
 /// One byte a channel. `ORDER` lists, from its lowest byte, where in `0xAARRGGBB` each byte comes from.
 struct Bytes<const COUNT: usize, const ORDER: u32>;
@@ -13,18 +14,29 @@ impl<const COUNT: usize, const ORDER: u32> RowLayout for Bytes<COUNT, ORDER> {
     }
 
     fn pack(&self, pixels: &[u32], bytes: &mut [u8]) {
-        for (pixel, bytes) in pixels.iter().zip(bytes.as_chunks_mut::<COUNT>().0) {
-            let channel = |place: usize| (pixel >> (8 * ORDER.to_le_bytes()[place]) & 0xFF) << (8 * place);
-            bytes.copy_from_slice(&(0..COUNT).map(channel).sum::<u32>().to_le_bytes()[..COUNT]);
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (pixel, bytes) in pixels.iter().zip(bytes.as_chunks_mut::<COUNT>().0) {
+                    let channel =
+                        |place: usize| (pixel >> (8 * ORDER.to_le_bytes()[place]) & 0xFF) << (8 * place);
+                    bytes.copy_from_slice(&(0..COUNT).map(channel).sum::<u32>().to_le_bytes()[..COUNT]);
+                }
+            },
+        );
     }
 
     fn unpack(&self, bytes: &[u8], pixels: &mut [u32]) {
         let opaque = if COUNT == 3 { 0xFF00_0000 } else { 0 };
-        for (pixel, bytes) in pixels.iter_mut().zip(bytes.as_chunks::<COUNT>().0) {
-            let channel = |place: usize| u32::from(bytes[place]) << (8 * ORDER.to_le_bytes()[place]);
-            *pixel = opaque | (0..COUNT).map(channel).sum::<u32>();
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (pixel, bytes) in pixels.iter_mut().zip(bytes.as_chunks::<COUNT>().0) {
+                    let channel = |place: usize| u32::from(bytes[place]) << (8 * ORDER.to_le_bytes()[place]);
+                    *pixel = opaque | (0..COUNT).map(channel).sum::<u32>();
+                }
+            },
+        );
     }
 }
 
@@ -37,21 +49,31 @@ impl<const GREEN: u32> RowLayout for Word<GREEN> {
     }
 
     fn pack(&self, pixels: &[u32], bytes: &mut [u8]) {
-        for (pixel, bytes) in pixels.iter().zip(bytes.as_chunks_mut().0) {
-            let narrow = |shift: u32, bits: u32| (pixel >> shift & 0xFF) >> (8 - bits);
-            let word = narrow(16, 5) << (5 + GREEN) | narrow(8, GREEN) << 5 | narrow(0, 5);
-            *bytes = (word as u16).to_ne_bytes();
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (pixel, bytes) in pixels.iter().zip(bytes.as_chunks_mut().0) {
+                    let narrow = |shift: u32, bits: u32| (pixel >> shift & 0xFF) >> (8 - bits);
+                    let word = narrow(16, 5) << (5 + GREEN) | narrow(8, GREEN) << 5 | narrow(0, 5);
+                    *bytes = (word as u16).to_ne_bytes();
+                }
+            },
+        );
     }
 
     fn unpack(&self, bytes: &[u8], pixels: &mut [u32]) {
-        for (pixel, &bytes) in pixels.iter_mut().zip(bytes.as_chunks().0) {
-            let widen = |shift: u32, bits: u32| {
-                let high = (u32::from(u16::from_ne_bytes(bytes)) >> shift << (8 - bits)) & 0xFF;
-                high | high >> bits
-            };
-            *pixel = 0xFF00_0000 | widen(5 + GREEN, 5) << 16 | widen(5, GREEN) << 8 | widen(0, 5);
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (pixel, &bytes) in pixels.iter_mut().zip(bytes.as_chunks().0) {
+                    let widen = |shift: u32, bits: u32| {
+                        let high = (u32::from(u16::from_ne_bytes(bytes)) >> shift << (8 - bits)) & 0xFF;
+                        high | high >> bits
+                    };
+                    *pixel = 0xFF00_0000 | widen(5 + GREEN, 5) << 16 | widen(5, GREEN) << 8 | widen(0, 5);
+                }
+            },
+        );
     }
 }
 

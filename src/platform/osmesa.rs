@@ -114,10 +114,6 @@ impl Surface for Arc<Memory> {
         Some(self.clone())
     }
 
-    fn present(&mut self) -> bool {
-        true
-    }
-
     fn flushed(&mut self, buffers: &Buffers) {
         if let Some(copy) = &mut *self.depth.lock()
             && let Err(failure) = Memory::copy_depth(copy, buffers)

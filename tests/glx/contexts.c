@@ -128,6 +128,32 @@ static void a_context_is_current_on_one_thread_and_free_again_when_that_ends(voi
     close_view(view);
 }
 
+static void *wait_for_message(void *count) {
+    XEvent event;
+    for (XNextEvent(display, &event); event.type != ClientMessage; XNextEvent(display, &event))
+        *(int *)count += event.type == Expose;
+    return NULL;
+}
+
+static void swaps_go_on_while_another_thread_waits_for_events(void) {
+    View view = open_double_buffered(9, 9);
+    pthread_t thread;
+    int exposures = 0;
+    XSelectInput(display, view.id, ExposureMask);
+    pthread_create(&thread, NULL, wait_for_message, &exposures);
+    for (int frame = 0; frame < 200; frame++) {
+        if (frame % 2 == 0) XClearArea(display, view.id, 0, 0, 0, 0, True);
+        fill(0, 0, 9, 9, frame % 2 ? RED : BLUE);
+        glXSwapBuffers(display, view.id);
+    }
+    XEvent stop = {.xclient = {.type = ClientMessage, .window = view.id, .format = 8}};
+    XSendEvent(display, view.id, False, 0, &stop);
+    XFlush(display);
+    pthread_join(thread, NULL);
+    CHECK(exposures == 100 && shown(view.id, 4, 4) == RED);
+    close_view(view);
+}
+
 static bool offers_version(int major, int minor) {
     int version[] = {GLX_CONTEXT_MAJOR_VERSION_ARB, major, GLX_CONTEXT_MINOR_VERSION_ARB, minor, None};
     GLXContext context = glXCreateContextAttribsARB(display, choose_config(PLAIN), NULL, True, version);
@@ -202,6 +228,7 @@ void test_contexts(void) {
     a_destroyed_context_lasts_while_it_is_current();
     shared_objects_outlive_the_first_context_and_state_can_be_copied();
     a_context_is_current_on_one_thread_and_free_again_when_that_ends();
+    swaps_go_on_while_another_thread_waits_for_events();
     a_version_that_we_lack_fails_with_no_x_error();
     only_our_functions_have_an_address();
     the_swap_interval_belongs_to_the_drawable();
