@@ -34,15 +34,3 @@ impl<'a, T: Value> Reader<'a, T> {
         }
     }
 }
-
-impl Reader<'_, u8> {
-    /// [`Self::read`] into 32-bit values.
-    pub fn read_wide(&mut self, x: usize, y: usize, row: &mut [u32]) {
-        let count = row.len();
-        self.read(x, y, &mut bytemuck::cast_slice_mut(row)[..count]);
-        // From the end, so that no byte is overwritten before it is widened.
-        for at in (0..count).rev() {
-            row[at] = row[at / 4].to_ne_bytes()[at % 4].into();
-        }
-    }
-}

@@ -183,11 +183,15 @@ mod tests {
     #[test]
     fn fast_unpacking_gives_the_bits_of_the_general_path() {
         let words = noise(4 * WIDTH);
-        for layout in layouts() {
+        let mut scaling = Transfer::default();
+        (scaling.modes.scale, scaling.modes.bias) = ([0.5, 1.5, -1.0, 0.3], [0.0, -0.25, 1.0, 0.1]);
+        for (layout, transfer) in
+            layouts().flat_map(|layout| [(layout, Transfer::identity()), (layout, &scaling)])
+        {
             let source = Source { layout, bytes: &bytemuck::cast_slice(&words)[..layout.len()] };
             let (mut fast, mut general) = (vec![0; WIDTH], vec![0; WIDTH]);
-            source.colors(Transfer::identity(), 0, 0, &mut fast);
-            source.general_colors(Transfer::identity(), source.bytes, &mut general);
+            source.colors(transfer, 0, 0, &mut fast);
+            source.general_colors(transfer, source.bytes, &mut general);
             assert!(fast == general, "{layout:?}");
         }
     }

@@ -2,6 +2,7 @@
 
 use super::format::{round_wrapping, saturate};
 use super::{from_argb, to_argb};
+use crate::simd::vectorized;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PixelMap {
@@ -52,6 +53,12 @@ impl TransferModes {
         map_color: false,
         map_stencil: false,
     };
+
+    #[inline(always)]
+    fn scaled(&self, color: [f32; 4]) -> [f32; 4] {
+        let component = |c: usize| color[c] * self.scale[c] + self.bias[c];
+        [component(0), component(1), component(2), component(3)]
+    }
 }
 
 impl Default for TransferModes {
@@ -66,6 +73,8 @@ pub struct Transfer {
     pub modes: TransferModes,
     /// An empty map stands for the initial one.
     maps: [Vec<f32>; 10],
+    /// The four maps from indices to components as one table of `0xAARRGGBB`.
+    palette: Vec<u32>,
 }
 
 /// Indices carry this many fraction bits until they have been shifted.
@@ -74,8 +83,11 @@ const FRACTION_BITS: u32 = 16;
 impl Transfer {
     /// Changes nothing: for the commands that ignore the transfer state.
     pub fn identity() -> &'static Self {
-        static IDENTITY: Transfer =
-            Transfer { modes: TransferModes::IDENTITY, maps: [const { Vec::new() }; 10] };
+        static IDENTITY: Transfer = Transfer {
+            modes: TransferModes::IDENTITY,
+            maps: [const { Vec::new() }; 10],
+            palette: Vec::new(),
+        };
         &IDENTITY
     }
 
@@ -92,6 +104,11 @@ impl Transfer {
             values.iter_mut().for_each(|value| *value = saturate(*value));
         }
         self.maps[map as usize] = values;
+        if map.takes_index() && !map.gives_index() {
+            let parts = &self.maps[PixelMap::IndexToRed as usize..=PixelMap::IndexToAlpha as usize];
+            let size = parts.iter().map(Vec::len).fold(1, usize::max);
+            self.palette = (0..size as u32).map(|index| to_argb(self.index_color(index))).collect();
+        }
     }
 
     #[inline]
@@ -113,9 +130,8 @@ impl Transfer {
         if self.keeps_colors() {
             return;
         }
-        let TransferModes { scale, bias, .. } = self.modes;
         for color in colors.iter_mut() {
-            *color = std::array::from_fn(|c| color[c] * scale[c] + bias[c]);
+            *color = self.modes.scaled(*color);
         }
         if self.modes.map_color {
             for c in 0..4 {
@@ -132,6 +148,13 @@ impl Transfer {
     pub fn argb(&self, colors: &mut [u32]) {
         if self.keeps_colors() {
             return;
+        }
+        let modes = self.modes;
+        if !modes.map_color {
+            return vectorized(
+                #[inline(always)]
+                || colors.iter_mut().for_each(|color| *color = to_argb(modes.scaled(from_argb(*color)))),
+            );
         }
         let mut wide = [[0.0; 4]; super::CHUNK];
         for chunk in colors.chunks_mut(wide.len()) {
@@ -198,6 +221,7 @@ impl Transfer {
 
     /// Replaces indices by their colours.
     pub fn indices_to_argb(&self, pixels: &mut [u32]) {
-        pixels.iter_mut().for_each(|pixel| *pixel = to_argb(self.index_color(*pixel)));
+        let palette = if self.palette.is_empty() { &[0] } else { self.palette.as_slice() };
+        pixels.iter_mut().for_each(|pixel| *pixel = palette[*pixel as usize & (palette.len() - 1)]);
     }
 }

@@ -19,7 +19,11 @@ impl Source<'_> {
             return transfer.indices_to_argb(out);
         }
         let row = &self.bytes[self.layout.row(y, z)];
-        if !(transfer.keeps_colors() && swizzle::unpack(&self.layout, row, out)) {
+        // Bytes lose nothing on the way to `0xAARRGGBB`, so the transfer operations can come after it.
+        let exact = transfer.keeps_colors() || self.layout.data_type == DataType::U8;
+        if exact && swizzle::unpack(&self.layout, row, out) {
+            transfer.argb(out);
+        } else {
             self.general_colors(transfer, row, out);
         }
     }

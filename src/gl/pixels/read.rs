@@ -44,7 +44,8 @@ pub enum Rows<'a> {
     Plain(Reader<'a, u32>),
     /// A colour buffer that lacks some of red, green and blue.
     Partial(Reader<'a, u32>, Base),
-    Stencil(Reader<'a, u8>),
+    /// With a row of bytes to widen.
+    Stencil(Reader<'a, u8>, Vec<u8>),
 }
 
 impl Rows<'_> {
@@ -56,7 +57,11 @@ impl Rows<'_> {
                 base.keep(row);
                 base.reveal(false, row);
             }
-            Self::Stencil(reader) => reader.read_wide(x, y, row),
+            Self::Stencil(reader, bytes) => {
+                bytes.resize(row.len(), 0);
+                reader.read(x, y, bytes);
+                row.iter_mut().zip(bytes).for_each(|(value, byte)| *value = u32::from(*byte));
+            }
         }
     }
 }
@@ -73,7 +78,9 @@ impl Readable {
                 _ => Rows::Partial(Reader::new(plane)?, *base),
             },
             (Buffer::Depth, Self { depth: Some(depth), .. }) => Rows::Plain(Reader::new(&depth.plane)?),
-            (Buffer::Stencil, Self { stencil: Some(plane), .. }) => Rows::Stencil(Reader::new(plane)?),
+            (Buffer::Stencil, Self { stencil: Some(plane), .. }) => {
+                Rows::Stencil(Reader::new(plane)?, Vec::new())
+            }
             _ => return Err(MISSING_BUFFER),
         })
     }

@@ -100,18 +100,15 @@ impl InternalFormat {
     pub const RGBA: Self = Self { name: GL_RGBA, base: Base::Rgba, ..Self::INITIAL };
 
     pub fn new(name: u32) -> Option<Self> {
+        let srgb = (GL_SRGB..=GL_COMPRESSED_SRGB_ALPHA_S3TC_DXT5_EXT).contains(&name);
         // A generic compressed format may be stored as its base format, which is faster and loses nothing.
         let name = match name {
             GL_COMPRESSED_ALPHA => GL_ALPHA,
-            GL_COMPRESSED_LUMINANCE => GL_LUMINANCE,
-            GL_COMPRESSED_LUMINANCE_ALPHA => GL_LUMINANCE_ALPHA,
+            GL_COMPRESSED_LUMINANCE | GL_COMPRESSED_SLUMINANCE => GL_LUMINANCE,
+            GL_COMPRESSED_LUMINANCE_ALPHA | GL_COMPRESSED_SLUMINANCE_ALPHA => GL_LUMINANCE_ALPHA,
             GL_COMPRESSED_INTENSITY => GL_INTENSITY,
-            GL_COMPRESSED_RGB => GL_RGB,
-            GL_COMPRESSED_RGBA => GL_RGBA,
-            GL_COMPRESSED_SRGB => GL_SRGB,
-            GL_COMPRESSED_SRGB_ALPHA => GL_SRGB_ALPHA,
-            GL_COMPRESSED_SLUMINANCE => GL_SLUMINANCE,
-            GL_COMPRESSED_SLUMINANCE_ALPHA => GL_SLUMINANCE_ALPHA,
+            GL_COMPRESSED_RGB | GL_COMPRESSED_SRGB => GL_RGB,
+            GL_COMPRESSED_RGBA | GL_COMPRESSED_SRGB_ALPHA => GL_RGBA,
             name => name,
         };
         let compression = match name {
@@ -137,7 +134,6 @@ impl InternalFormat {
             _ if compression? == S3tc::Dxt1Opaque => Base::Rgb,
             _ => Base::Rgba,
         };
-        let srgb = (GL_SRGB..=GL_COMPRESSED_SRGB_ALPHA_S3TC_DXT5_EXT).contains(&name);
         Some(Self { name, base, compression, srgb })
     }
 

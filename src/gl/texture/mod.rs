@@ -110,7 +110,7 @@ impl Textures {
     }
 
     pub fn lod_bias(&self, unit: usize) -> f32 {
-        self.units[unit].environment.lod_bias
+        parameters::tame_lod(self.units[unit].environment.lod_bias)
     }
 
     fn shared_palette(&self) -> Option<&Arc<Palette>> {
@@ -335,9 +335,10 @@ impl Context {
                     )
                 });
             }
-            let environment = &self.textures.units[unit].environment;
+            let (environment, lod_bias) =
+                (&self.textures.units[unit].environment, self.textures.lod_bias(unit));
             self.queue.fragment_state_mut().units[unit] = sampling.map(|Sampling { sampler, base }| {
-                TextureUnit { sampler, lod_bias: environment.lod_bias, combiner: environment.combiner(base) }
+                TextureUnit { sampler, lod_bias, combiner: environment.combiner(base) }
             });
             self.textures.stale &= !(1 << unit);
         }

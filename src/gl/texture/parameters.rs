@@ -29,6 +29,11 @@ const MINIFICATION: [(u32, Filter, Option<Filter>); 6] = [
     (GL_LINEAR_MIPMAP_LINEAR, Filter::Linear, Some(Filter::Linear)),
 ];
 
+/// A level of detail that the sampler can add and compare: never NaN or infinite.
+pub(super) fn tame_lod(lod: f32) -> f32 {
+    if lod.is_nan() { 0.0 } else { lod.clamp(-1e6, 1e6) }
+}
+
 /// The parameters of a texture object (table 3.18).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
@@ -180,9 +185,9 @@ impl Parameters {
             mipmap: self.mipmap,
             border_texel: border[0],
             has_border,
-            min_lod: self.min_lod,
-            max_lod: self.max_lod,
-            lod_bias: self.lod_bias,
+            min_lod: tame_lod(self.min_lod),
+            max_lod: tame_lod(self.max_lod),
+            lod_bias: tame_lod(self.lod_bias),
             max_anisotropy: self.max_anisotropy,
         }
     }
