@@ -8,6 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::tile::{TILE, Tile};
 use super::{OutOfMemory, Rect};
+use crate::simd::{Isa, Simd, dispatch, simd};
 
 /// The largest width and height of a plane.
 pub const MAX_PLANE_SIZE: u32 = 8192;
@@ -264,7 +265,9 @@ impl Plane<u32> {
             return false;
         }
         let (layout, mut row) = (linear.layout, [0; TILE]);
-        for y in 0..height {
+        let paired = if layout.is_none() && width == TILE { height & !1 } else { 0 };
+        dispatch!(Isa::chosen(), simd => resolve_pairs(simd, &tile, x, paired, linear));
+        for y in paired..height {
             let bytes = linear.span(x, y, width);
             match (layout, bytemuck::try_cast_slice_mut(bytes)) {
                 (None, Ok(pixels)) => tile.read_row(0, y, pixels),
@@ -279,6 +282,21 @@ impl Plane<u32> {
         }
         tile.mark_stored();
         true
+    }
+}
+
+/// The quick way for `rows` rows, an even number, of a whole tile's width and in the plane's own layout.
+#[simd]
+fn resolve_pairs<S: Simd>(simd: S, tile: &Tile<u32>, x: usize, rows: usize, linear: &mut Linear<'_>) {
+    for y in (0..rows).step_by(2) {
+        let first = if linear.top_down { linear.height as usize - 2 - y } else { y };
+        let (first, second) = linear.bytes[first * linear.stride + 4 * x..].split_at_mut(linear.stride);
+        let mut pair =
+            [first, second].map(|row| row.first_chunk_mut().expect("the tile is inside the memory"));
+        if linear.top_down {
+            pair.reverse();
+        }
+        tile.read_two_rows(simd, y, pair);
     }
 }
 

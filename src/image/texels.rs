@@ -29,6 +29,7 @@ pub struct Region {
 #[derive(Clone, Debug)]
 pub struct Texels {
     size: [usize; 3],
+    opaque: bool,
     base: Arc<Vec<u32>>,
     /// The pages that were written while a snapshot held `base`.
     patches: Option<Arc<Vec<Option<Arc<Page>>>>>,
@@ -39,13 +40,19 @@ impl Texels {
     pub fn new(width: usize, height: usize, depth: usize) -> Result<Self, OutOfMemory> {
         let length = ((width + 1) * (height + 1)).checked_mul(depth).filter(|&n| n <= i32::MAX as usize);
         let base = Arc::new(zeroed(length.ok_or(OutOfMemory)?)?);
-        Ok(Self { size: [width, height, depth], base, patches: None })
+        Ok(Self { size: [width, height, depth], opaque: false, base, patches: None })
     }
 
     /// Width, height and depth.
     #[inline]
     pub fn size(&self) -> [usize; 3] {
         self.size
+    }
+
+    /// True only if every texel's highest byte is 255.
+    #[inline]
+    pub fn is_opaque(&self) -> bool {
+        self.opaque
     }
 
     pub fn whole(&self) -> Region {
@@ -102,6 +109,13 @@ impl Texels {
             return Ok(());
         }
         self.unshare(region)?;
+        let mut shared_bits = if self.opaque || *region == self.whole() { 0xff00_0000 } else { 0 };
+        let mut fill = |y: usize, z: usize, row: &mut [u32]| {
+            fill(y, z, row);
+            if shared_bits == 0xff00_0000 {
+                shared_bits = row.iter().fold(shared_bits, |bits, texel| bits & texel);
+            }
+        };
         let mut line = Vec::new();
         for z in region.z.clone() {
             for y in region.y.clone() {
@@ -133,6 +147,7 @@ impl Texels {
                 }
             }
         }
+        self.opaque = shared_bits == 0xff00_0000;
         Ok(())
     }
 

@@ -1,10 +1,11 @@
 //! A tile of 64 by 64 pixels, stored stamp by stamp, which stays one value until it is drawn on.
 
 use bytemuck::Zeroable;
+use fearless_simd::{u32x4, u64x2};
 
 use super::OutOfMemory;
 use super::plane::Value;
-use crate::simd::LANES;
+use crate::simd::{Bytes, LANES, Simd, SimdBase};
 
 /// The width and height of a tile, in pixels.
 pub const TILE: usize = 64;
@@ -48,6 +49,31 @@ pub struct Tile<T> {
     stamps: Option<Box<Stamps<T>>>,
     /// What linear memory is known to hold.
     stored: Option<Content<T>>,
+}
+
+impl Tile<u32> {
+    /// Writes the even row `y` and the one above it, as bytes, a whole tile wide.
+    #[inline(always)]
+    pub(super) fn read_two_rows<S: Simd>(&self, simd: S, y: usize, [lower, upper]: [&mut [u8; 4 * TILE]; 2]) {
+        let parts = lower.as_chunks_mut::<16>().0.iter_mut().zip(upper.as_chunks_mut::<16>().0);
+        match (self.content, &self.stamps) {
+            (Content::Stamps, Some(stamps)) => {
+                for ((lower, upper), stamp) in
+                    parts.zip(&stamps.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS])
+                {
+                    let quads: &[[u32; 4]; 4] = bytemuck::cast_ref(stamp);
+                    let left = u32x4::load_array_ref(simd, &quads[y & 2]).bitcast::<u64x2<S>>();
+                    let right = u32x4::load_array_ref(simd, &quads[y & 2 | 1]).bitcast::<u64x2<S>>();
+                    left.zip_low(right).to_bytes().store_array(lower);
+                    left.zip_high(right).to_bytes().store_array(upper);
+                }
+            }
+            _ => {
+                let four = bytemuck::cast([self.uniform().unwrap_or_default(); 4]);
+                parts.for_each(|(lower, upper)| (*lower, *upper) = (four, four));
+            }
+        }
+    }
 }
 
 impl<T: Value> Tile<T> {

@@ -43,6 +43,8 @@ pub struct Chunk {
     pub scene: Scene,
     /// A rough measure of the recorded work, in triangles.
     pub weight: usize,
+    /// The tiles that a pass which was cut short has drawn already.
+    pub tiles_drawn: usize,
 }
 
 impl Chunk {
@@ -82,6 +84,6 @@ impl Chunk {
         self.states.clear();
         self.transforms.clear();
         self.scene.reset();
-        self.weight = 0;
+        (self.weight, self.tiles_drawn) = (0, 0);
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! Chunks are binned side by side, in any order. A pass then draws a run of binned chunks, with a
 //! tile to a thread at a time; one pass ends before the next begins. The further the pixels fall
-//! behind, the more chunks a pass takes, so each tile is visited less often.
+//! behind, the more chunks a pass takes, so each tile is visited less often. When the caller comes to
+//! wait, the pass under way is cut short: its other tiles see the whole frame at once, and need not
+//! shade what later chunks hide.
 //!
 //! Locks are taken in this order: the loan, a band of linear memory, tiles. The board is held alone,
 //! but for the pool's own lock.
@@ -20,14 +22,14 @@ use super::chunk::Chunk;
 use crate::image::OutOfMemory;
 use crate::image::tile::TILE;
 use crate::pool::{self, Loan, Task, Workers};
-use crate::raster::{self, Scene, Target};
+use crate::raster::{self, Target};
 use crate::simd::{Isa, dispatch};
 use crate::vertex;
 
 /// Less work than this, in stamps, is not worth waking a thread for.
 const WORTH_SHARING: u64 = 3000;
 /// With this many chunks binned, pixels come before more geometry.
-const FULL_PASS: usize = 12;
+const FULL_PASS: usize = 20;
 /// The caller works instead of recording when this many chunks, and two for each worker, wait.
 const BACKLOG: usize = 2 * FULL_PASS;
 /// Sleeping and waking costs about as much as looking for work for this long.
@@ -69,6 +71,8 @@ struct Board {
     /// How many chunks have left `binned`.
     passed: usize,
     pass: Option<Arc<Pass>>,
+    /// Where the pass was cut short.
+    cut_at: Option<usize>,
     /// The caller waits for everything.
     finishing: bool,
     /// The size of a plane to resolve, until its pass begins.
@@ -108,6 +112,20 @@ impl Board {
         self.recorded.len() + self.binned.len() + self.pass.as_ref().map_or(0, |pass| pass.chunks.len())
     }
 
+    fn end_pass(&mut self, pass: Pass, nowhere: &Arc<Target>) {
+        let cut_at = self.cut_at.take();
+        for mut chunk in pass.chunks.into_iter().rev() {
+            if let Some(drawn) = cut_at {
+                chunk.tiles_drawn = drawn;
+                self.binned.push_front(Some(chunk));
+                self.passed = self.passed.wrapping_sub(1);
+            } else {
+                chunk.reset(nowhere);
+                self.spare_chunks.push(chunk);
+            }
+        }
+    }
+
     /// Begins a pass if one is due, and returns its cost.
     fn begin_pass(&mut self) -> Option<u64> {
         let mut ready = self.binned.iter().map_while(Option::as_ref).peekable();
@@ -119,9 +137,9 @@ impl Board {
         let is_cut_off = count > 0 && matches!(self.binned.get(count), Some(Some(_)));
         let due = match self.finishing {
             true => is_last,
-            false => self.recorded.is_empty() && cost >= WORTH_SHARING,
+            false => self.recorded.is_empty() && cost >= WORTH_SHARING || count >= FULL_PASS,
         };
-        if !(due || is_cut_off || count >= FULL_PASS) {
+        if !(due || is_cut_off) {
             return None;
         }
         let drawn = target.map(|target| [target.width, target.height]);
@@ -129,7 +147,7 @@ impl Board {
         let grid = drawn.or(resolved)?.map(|size| (size as usize).div_ceil(TILE));
         cost += resolved.map_or(0, |_| 32 * (grid[0] * grid[1]) as u64);
         let chunks = self.binned.drain(..count).flatten().collect();
-        self.passed += count;
+        self.passed = self.passed.wrapping_add(count);
         self.pass = Some(Arc::new(Pass {
             chunks,
             grid,
@@ -182,6 +200,15 @@ impl Schedule {
     pub fn finish(self: &Arc<Self>, resolve: Option<[u32; 2]>, scratch: &mut Scratch) {
         let mut board = self.board.lock();
         (board.finishing, board.resolve) = (true, resolve);
+        if let Some(pass) =
+            board.pass.as_ref().filter(|_| !(board.recorded.is_empty() && board.binned.is_empty()))
+        {
+            let tiles = pass.grid[0] * pass.grid[1];
+            board.cut_at = Some(pass.next_tile.swap(tiles, Ordering::Relaxed)).filter(|&drawn| drawn < tiles);
+        }
+        let wanted = board.recorded.len().saturating_sub(1);
+        self.recruit(&mut board, wanted);
+        self.version.fetch_add(1, Ordering::Release);
         self.work_until(board, scratch, Board::is_done).finishing = false;
     }
 
@@ -264,9 +291,8 @@ impl Schedule {
                 drop(pass);
                 // The last thread to leave ends the pass.
                 let ended = board.pass.take_if(|pass| Arc::strong_count(pass) == 1).and_then(Arc::into_inner);
-                for mut chunk in ended.into_iter().flat_map(|pass| pass.chunks) {
-                    chunk.reset(&self.nowhere);
-                    board.spare_chunks.push(chunk);
+                if let Some(pass) = ended {
+                    board.end_pass(pass, &self.nowhere);
                 }
                 fault
             }
@@ -278,9 +304,8 @@ impl Schedule {
 
     /// Draws tiles of the pass until none is left.
     fn draw(&self, pass: &Pass, scratch: &mut raster::Scratch) -> Option<Fault> {
-        let scenes: Vec<&Scene> = pass.chunks.iter().map(|chunk| &chunk.scene).collect();
         let target = pass.chunks.first().map_or(&self.nowhere, |chunk| &chunk.target);
-        let ([columns, rows], mut fault) = (pass.grid, None);
+        let ([columns, rows], mut fault, mut waiting) = (pass.grid, None, raster::Waiting::default());
         loop {
             let tile = pass.next_tile.fetch_add(1, Ordering::Relaxed);
             if tile >= columns * rows {
@@ -289,7 +314,11 @@ impl Schedule {
             // Going up the columns keeps threads out of each other's bands.
             let (column, row) = (tile / rows, tile % rows);
             fault = fault.or(guarded(|| {
-                let drawn = dispatch!(self.isa, simd => raster::draw_tile(simd, target, &scenes, [column, row], scratch));
+                let scenes =
+                    pass.chunks.iter().filter(|chunk| tile >= chunk.tiles_drawn).map(|chunk| &chunk.scene);
+                let drawn = dispatch!(self.isa, simd => {
+                    raster::draw_tile(simd, target, scenes, [column, row], &mut waiting, scratch)
+                });
                 if pass.resolves {
                     self.loan.call(column, row);
                 }

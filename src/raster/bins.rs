@@ -14,6 +14,7 @@ const WORD: usize = u32::BITS as usize;
 pub struct Bins {
     columns: usize,
     lines: usize,
+    groups: usize,
     /// For each 32 primitives: a word for each column, then one for each row.
     words: Vec<u32>,
 }
@@ -22,6 +23,7 @@ impl Bins {
     pub fn reset(&mut self, width: u32, height: u32) {
         self.columns = (width as usize).div_ceil(TILE);
         self.lines = (self.columns + (height as usize).div_ceil(TILE)).max(1);
+        self.groups = 0;
         self.words.clear();
     }
 
@@ -29,6 +31,7 @@ impl Bins {
     #[inline(always)]
     pub fn add(&mut self, number: usize, bounds: Rect) {
         if number.is_multiple_of(WORD) {
+            self.groups += 1;
             self.words.resize(self.words.len() + self.lines, 0);
         }
         let (start, bit) = (self.words.len() - self.lines, 1 << (number % WORD));
@@ -62,7 +65,7 @@ impl Bins {
 
     #[inline(always)]
     pub fn groups(&self) -> usize {
-        self.words.len() / self.lines - 1
+        self.groups
     }
 
     /// The primitives of one group of 32 that the tile's row and column both have.

@@ -58,6 +58,19 @@ impl Blend {
         Self { color: function, alpha: function, constant: 0 }
     }
 
+    /// The same blend for sources that may be known to be `opaque`; `None` if it only copies them.
+    pub(super) fn simplified(mut self, opaque: bool) -> Option<Self> {
+        let Self { color, alpha, .. } = &mut self;
+        for factor in [&mut color.source, &mut color.destination, &mut alpha.source, &mut alpha.destination] {
+            match factor {
+                BlendFactor::SourceAlpha if opaque => *factor = BlendFactor::One,
+                BlendFactor::OneMinusSourceAlpha if opaque => *factor = BlendFactor::Zero,
+                _ => {}
+            }
+        }
+        (Self { constant: 0, ..self } != Self::sum(BlendFactor::One, BlendFactor::Zero)).then_some(self)
+    }
+
     #[inline(always)]
     pub(super) fn apply<S: Simd>(self, source: Color<S>, destination: Color<S>) -> Color<S> {
         let operands =

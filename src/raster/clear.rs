@@ -81,10 +81,11 @@ fn fill<T: Value + BitAnd<Output = T> + BitXor<Output = T>>(
         }
     }
     let (stamps, [columns, rows]) = (tile.stamps_mut()?, Span::of(rect));
+    let (column_lanes, row_lanes) = (columns.table(), rows.table());
     for row in rows.first..=rows.last {
         for column in columns.first..=columns.last {
             let (stamp, lanes) =
-                (&mut stamps.0[row * STAMPS_ACROSS + column], rows.lanes(row) & columns.lanes(column));
+                (&mut stamps.0[row * STAMPS_ACROSS + column], row_lanes[row] & column_lanes[column]);
             if lanes == u16::MAX {
                 *stamp = std::array::from_fn(|lane| merge(stamp[lane], pattern[lane]));
             } else {

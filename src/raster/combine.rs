@@ -78,7 +78,7 @@ impl Plan {
     pub fn new(units: &Units, white: bool) -> Self {
         let mut plan = Self::default();
         for (number, unit) in units.iter().enumerate() {
-            let Some(TextureUnit { combiner, .. }) = unit else { continue };
+            let Some(TextureUnit { combiner, sampler, .. }) = unit else { continue };
             let is_off =
                 |source| matches!(source, Source::Unit(other) if units[usize::from(other)].is_none());
             if combiner.sources().any(is_off) {
@@ -93,13 +93,38 @@ impl Plan {
                 }
             }
             if plan.combined == 0 {
+                let both_opaque = white && sampler.is_opaque() && combiner.alpha.passes_on(Operand::Alpha);
                 plan.replaces = combiner.color.gives_texture(Operand::Color, white)
-                    && combiner.alpha.gives_texture(Operand::Alpha, white);
+                    && (both_opaque || combiner.alpha.gives_texture(Operand::Alpha, white));
             }
             plan.combined |= 1 << number;
         }
         plan.replaces &= !plan.crossbar;
         plan
+    }
+
+    /// The alpha that the units make of a `primary` one, if it is known to be the same everywhere.
+    pub fn alpha(&self, units: &Units, primary: u8) -> Option<u8> {
+        set_bits(self.combined.into()).filter_map(|unit| units[unit].as_ref()).try_fold(
+            primary,
+            |previous, unit| {
+                let Combiner { color, alpha, .. } = &unit.combiner;
+                let value = |argument: &(Source, Operand)| match argument {
+                    (Source::Previous, Operand::Alpha) => Some(previous),
+                    (Source::Primary, Operand::Alpha) => Some(primary),
+                    (Source::Texture, Operand::Alpha) => unit.sampler.is_opaque().then_some(u8::MAX),
+                    _ => None,
+                };
+                match (alpha.function, alpha.used()) {
+                    _ if alpha.shift != 0 || color.function == CombineFunction::Dot3Rgba => None,
+                    (CombineFunction::Replace, [a]) => value(a),
+                    (CombineFunction::Modulate, [a, b]) => {
+                        value(a).zip(value(b)).filter(|&(a, b)| a.max(b) == u8::MAX).map(|(a, b)| a.min(b))
+                    }
+                    _ => None,
+                }
+            },
+        )
     }
 
     /// The units to sample just before `unit` combines.

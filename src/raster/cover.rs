@@ -1,14 +1,11 @@
 //! Finding the stamps of a tile that a primitive covers.
 
 use super::batch::Stamp;
-use super::painter::Painter;
 use super::scene::Primitive;
+use super::waiting::Room;
+use crate::image::Rect;
 use crate::image::tile::{LANE_X, LANE_Y, STAMP, STAMPS_ACROSS, TILE};
-use crate::image::{OutOfMemory, Rect};
 use crate::simd::*;
-
-/// Up to this many stamps across, testing each is cheaper than sorting them first.
-const NARROW: usize = 3;
 
 /// For each n, the lanes with at least that position along one axis.
 const fn lanes_from(positions: [i32; LANES]) -> [u16; STAMP + 1] {
@@ -46,11 +43,13 @@ impl Span {
         [span(rect.left, rect.right, &FROM_COLUMN), span(rect.bottom, rect.top, &FROM_ROW)]
     }
 
-    /// The lanes of a stamp that are within the range.
+    /// For each stamp from the first to the last, its lanes that are within the range.
     #[inline(always)]
-    pub fn lanes(self, stamp: usize) -> u16 {
-        let unless = |condition: bool| u16::from(condition).wrapping_sub(1);
-        (self.first_lanes | unless(stamp == self.first)) & (self.last_lanes | unless(stamp == self.last))
+    pub fn table(self) -> [u16; STAMPS_ACROSS] {
+        let mut table = [u16::MAX; STAMPS_ACROSS];
+        table[self.first % STAMPS_ACROSS] = self.first_lanes;
+        table[self.last % STAMPS_ACROSS] &= self.last_lanes;
+        table
     }
 }
 
@@ -84,16 +83,26 @@ impl<S: Simd> TileEdge<S> {
         Self { a: edge.a, b: edge.b, c: c as i32, lanes }
     }
 
+    /// The values at the first pixels of a block's stamps, which lie as a stamp's pixels do.
     #[inline(always)]
-    fn at(&self, column: usize, row: usize) -> i32 {
-        self.c + self.a * (column * STAMP) as i32 + self.b * (row * STAMP) as i32
+    fn block(&self, column: usize, row: usize) -> Ints<S> {
+        let first = self
+            .a
+            .wrapping_mul((column * STAMP) as i32)
+            .wrapping_add(self.b.wrapping_mul((row * STAMP) as i32));
+        (self.lanes << STAMP.ilog2()) + self.c.wrapping_add(first)
     }
 
-    /// The least and the greatest change within a stamp.
+    /// The greatest change within a stamp.
     #[inline(always)]
-    fn reach(&self) -> (i32, i32) {
-        let side = STAMP as i32 - 1;
-        (side * (self.a.min(0) + self.b.min(0)), side * (self.a.max(0) + self.b.max(0)))
+    fn rise(&self) -> i32 {
+        (STAMP as i32 - 1) * (self.a.max(0) + self.b.max(0))
+    }
+
+    /// The least change within a stamp.
+    #[inline(always)]
+    fn fall(&self) -> i32 {
+        (STAMP as i32 - 1) * (self.a.min(0) + self.b.min(0))
     }
 }
 
@@ -109,65 +118,85 @@ fn all_inside<S: Simd>(a: Ints<S>, b: Ints<S>, c: Ints<S>) -> u16 {
     !((a | b | c).simd_lt(0).to_bitmask() as u16)
 }
 
-/// Hands the painter each stamp in which `primitive` has a fragment.
+/// Where a stamp lies in its block.
+#[derive(Clone, Copy)]
+struct Offset {
+    pixels: [f32; 2],
+    column: u8,
+    row: u8,
+    place: u8,
+}
+
+static OFFSETS: [Offset; LANES] = {
+    let mut table = [Offset { pixels: [0.0; 2], column: 0, row: 0, place: 0 }; LANES];
+    let mut i = 0;
+    while i < LANES {
+        let (column, row) = (LANE_X[i] as u8, LANE_Y[i] as u8);
+        let pixels = [(column * STAMP as u8) as f32, (row * STAMP as u8) as f32];
+        table[i] = Offset { pixels, column, row, place: row * STAMPS_ACROSS as u8 + column };
+        i += 1;
+    }
+    table
+};
+
+/// Puts each stamp in which `primitive` has a fragment into `room`, and returns their number.
+///
+/// A block is 4 by 4 stamps, from the corner of the primitive's bounds on. One vector tells which
+/// of its stamps the edges touch, and which they hold whole.
 #[inline(always)]
 pub fn cover<'a, S: Simd>(
     simd: S,
     primitive: &'a Primitive,
-    painter: &mut Painter<'a, '_>,
-) -> Result<(), OutOfMemory> {
-    let corner = painter.batch.corner;
+    corner: [i32; 2],
+    mut room: Room<'_, 'a>,
+) -> usize {
     let [columns, rows] = Span::of(within_tile(primitive.rect(), corner));
     let e0 = TileEdge::new(simd, primitive, 0, corner);
     let e1 = TileEdge::new(simd, primitive, 1, corner);
     let e2 = TileEdge::new(simd, primitive, 2, corner);
     let (x, y) = (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
-    let stamp = |column: usize, row: usize, mask: u16| Stamp {
-        primitive,
-        x: (x + (column * STAMP) as i32) as f32,
-        y: (y + (row * STAMP) as i32) as f32,
-        mask,
-        place: (row * STAMPS_ACROSS + column) as u8,
-    };
-    if columns.last - columns.first < NARROW {
-        for row in rows.first..rows.last + 1 {
-            for column in columns.first..columns.last + 1 {
-                let inside = all_inside(
-                    e0.lanes + e0.at(column, row),
-                    e1.lanes + e1.at(column, row),
-                    e2.lanes + e2.at(column, row),
-                );
-                painter.push(stamp(column, row, inside & rows.lanes(row) & columns.lanes(column)));
+    let (column_lanes, row_lanes) = (columns.table(), rows.table());
+    let is_large = (columns.last - columns.first) * (rows.last - rows.first) >= LANES;
+    let (mut column, mut row) = (columns.first, rows.first);
+    loop {
+        let (v0, v1, v2) = (e0.block(column, row), e1.block(column, row), e2.block(column, row));
+        let beyond =
+            FROM_COLUMN[(columns.last + 1 - column).min(STAMP)] | FROM_ROW[(rows.last + 1 - row).min(STAMP)];
+        let mut touched = all_inside(v0 + e0.rise(), v1 + e1.rise(), v2 + e2.rise()) & !beyond;
+        let (left, bottom) = ((x + (column * STAMP) as i32) as f32, (y + (row * STAMP) as i32) as f32);
+        let stamp = |i: usize, inside: u16| {
+            let at = &OFFSETS[i];
+            Stamp {
+                primitive,
+                x: left + at.pixels[0],
+                y: bottom + at.pixels[1],
+                mask: inside
+                    & column_lanes[(column + usize::from(at.column)) % STAMPS_ACROSS]
+                    & row_lanes[(row + usize::from(at.row)) % STAMPS_ACROSS],
+                place: ((row * STAMPS_ACROSS + column) as u8).wrapping_add(at.place),
             }
-            painter.make_room(simd)?;
-        }
-        return Ok(());
-    }
-    // A tile is as many stamps across as a vector has lanes, so one test sorts a whole row.
-    let across = Ints::from_fn(simd, |column| (column * STAMP) as i32);
-    let (across0, across1, across2) = (across * e0.a, across * e1.a, across * e2.a);
-    let ((low0, high0), (low1, high1), (low2, high2)) = (e0.reach(), e1.reach(), e2.reach());
-    let in_bounds = ((2 << columns.last) - (1 << columns.first)) as u16;
-    for row in rows.first..rows.last + 1 {
-        let (c0, c1, c2) = (e0.at(0, row), e1.at(0, row), e2.at(0, row));
-        let touched =
-            all_inside(across0 + (c0 + high0), across1 + (c1 + high1), across2 + (c2 + high2)) & in_bounds;
-        if touched == 0 {
-            continue;
-        }
-        let whole = all_inside(across0 + (c0 + low0), across1 + (c1 + low1), across2 + (c2 + low2));
-        for column in set_bits(touched.into()) {
-            let mut mask = rows.lanes(row) & columns.lanes(column);
-            if whole >> column & 1 == 0 {
-                mask &= all_inside(
-                    e0.lanes + e0.at(column, row),
-                    e1.lanes + e1.at(column, row),
-                    e2.lanes + e2.at(column, row),
-                );
+        };
+        if is_large {
+            let whole = all_inside(v0 + e0.fall(), v1 + e1.fall(), v2 + e2.fall()) & touched;
+            touched &= !whole;
+            for i in set_bits(whole.into()) {
+                room.push(stamp(i % LANES, u16::MAX));
             }
-            painter.push(stamp(column, row, mask));
         }
-        painter.make_room(simd)?;
+        let firsts = [v0.to_array(), v1.to_array(), v2.to_array()];
+        for i in set_bits(touched.into()) {
+            let i = i % LANES;
+            room.push(stamp(
+                i,
+                all_inside(e0.lanes + firsts[0][i], e1.lanes + firsts[1][i], e2.lanes + firsts[2][i]),
+            ));
+        }
+        column += STAMP;
+        if column > columns.last {
+            (column, row) = (columns.first, row + STAMP);
+            if row > rows.last {
+                return room.length;
+            }
+        }
     }
-    Ok(())
 }

@@ -7,6 +7,16 @@ use super::interpolate::{Varying, Weights};
 use super::{Fog, FogMode};
 use crate::simd::*;
 
+/// e to the power `-x`, for `x` from 0 on, to within a thirtieth of a colour's step.
+#[inline(always)]
+fn decay<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let power = clamp(x * LOG2_E, 0.0, 30.0);
+    let whole = power.to_int::<Ints<S>>();
+    let f = power - whole.to_float::<Floats<S>>();
+    let series = ((f * -0.039_537 + 0.230_946) * f - 0.691_409) * f + 1.0;
+    (series.bitcast::<Ints<S>>() - (whole << 23)).bitcast()
+}
+
 /// The fog's share of each fragment, from 0 to 1.
 #[simd]
 pub fn amounts<S: Simd>(
@@ -27,7 +37,7 @@ pub fn amounts<S: Simd>(
             (distance - start) * per_unit
         } else {
             let depth = distance * density;
-            -exp2(if mode == FogMode::Exp { depth } else { depth * depth } * -LOG2_E) + 1.0
+            -decay(if mode == FogMode::Exp { depth } else { depth * depth }) + 1.0
         };
         out[i].store(saturate(amount));
     }

@@ -1,7 +1,9 @@
 //! Perspective-correct interpolation of the vertices' varyings.
 
+use fearless_simd::{f32x4, i32x4};
+
 use super::batch::{Batch, Positions, Stamp};
-use super::pipeline::Kind;
+use super::pipeline::{Kind, Layout};
 use super::scene::{ONE, SECOND_WEIGHT, THIRD_WEIGHT};
 use crate::simd::*;
 
@@ -75,20 +77,26 @@ pub fn colors<S: Simd>(
     out: &mut Colors,
 ) {
     let (batch, varyings) = (*batch, &batch.scene.varyings[..]);
-    if batch.pipeline.layout.flat {
-        for (i, stamp) in (0..BATCH).zip(stamps) {
-            let color = &varyings[stamp.primitive.vertices[2] as usize + batch.color_slot(stamp, secondary)];
-            // Adding 2^23 leaves the rounded value in the low bits.
-            let byte = |component: usize| (color[component] * 255.0 + 8_388_608.0).to_bits() & 0xff;
-            out[0][i].store(Ints::splat(simd, (byte(2) | byte(0) << 16) as i32));
-            out[1][i].store(Ints::splat(simd, (byte(1) | byte(3) << 16) as i32));
-        }
-        return;
-    }
+    let Layout { flat, alpha, .. } = batch.pipeline.layout;
     for (i, stamp) in (0..BATCH).zip(stamps) {
         let color = Varying::new(simd, varyings, stamp, batch.color_slot(stamp, secondary), weights, i);
-        let (r, g, b, a) = (color.component(0), color.component(1), color.component(2), color.component(3));
-        Color::from_scaled([r * 255.0, g * 255.0, b * 255.0, a * 255.0]).store(out, i);
+        let [a, b, c] = color.vertices;
+        let last = f32x4::load_array_ref(simd, c);
+        if flat
+            || (last.simd_eq(f32x4::load_array_ref(simd, a)) & last.simd_eq(f32x4::load_array_ref(simd, b)))
+                .all_true()
+        {
+            // Adding 2^23 leaves the rounded values in the low bytes.
+            let bytes = (last * 255.0 + 8_388_608.0).bitcast::<i32x4<S>>() & 0xff;
+            let pairs = bytes.rotate_elements_left::<2>() << 16 | bytes;
+            out[0][i].store(Ints::splat(simd, pairs[2]));
+            out[1][i].store(Ints::splat(simd, pairs[1]));
+            continue;
+        }
+        let alpha =
+            if alpha.is_some() { Floats::splat(simd, c[3] * 255.0) } else { color.component(3) * 255.0 };
+        let (r, g, b) = (color.component(0), color.component(1), color.component(2));
+        Color::from_scaled([r * 255.0, g * 255.0, b * 255.0, alpha]).store(out, i);
     }
 }
 

@@ -23,6 +23,7 @@ mod state;
 mod stencil;
 mod stipple;
 mod target;
+mod waiting;
 mod watch;
 
 pub use painter::draw_tile;
@@ -34,3 +35,4 @@ pub use setup::{Corner, GUARD_CENTER, GUARD_RADIUS, Origin, SUBPIXELS, depth_slo
 pub use shade::Scratch;
 pub use state::*;
 pub use target::*;
+pub use waiting::Waiting;

@@ -86,7 +86,7 @@ pub fn write<S: Simd>(
     }
     for (buffer, tile) in batch.target.color.iter().zip(tiles.color.iter_mut().flatten()) {
         let output = Output {
-            blend: state.blend.filter(|_| state.logic_op.is_none() && !batch.pipeline.color_index),
+            blend: batch.pipeline.blend,
             reduction: Reduction::new(buffer.format, state.dither),
             logic_op: state.logic_op,
             mask: state.color_mask & buffer.format.writable(),

@@ -1,47 +1,44 @@
-//! Drawing one tile: gathers stamps across primitives into batches, and runs the stages in order.
+//! Drawing one tile: covers and tests each primitive in order, then shades what is left in batches.
 
 use super::batch::{Batch, Stamp, Tiles};
 use super::cover::cover;
 use super::pipeline::{Kind, Pixels};
 use super::scene::Scene;
 use super::shade::{self, Scratch};
+use super::waiting::Waiting;
 use super::{Target, clear, depth, output, stencil, stipple, watch};
 use crate::image::OutOfMemory;
-use crate::image::tile::{STAMPS_ACROSS, TILE};
+use crate::image::tile::TILE;
 use crate::simd::*;
 
-const CAPACITY: usize = 64;
+/// Stamps are tested when this many have gathered, across primitives.
+const TESTED_TOGETHER: usize = 4 * BATCH;
 
-pub struct Painter<'a, 's> {
-    pub batch: Batch<'a>,
-    pub tiles: Tiles<'a>,
-    pub scratch: &'s mut Scratch,
-    stamps: [Stamp<'a>; CAPACITY],
-    length: usize,
-    /// The first stamps have passed the early tests, and wait for a batch to fill.
-    tested: usize,
+struct Painter<'a, 's> {
+    batch: Batch<'a>,
+    tiles: Tiles<'a>,
+    waiting: &'s mut Waiting<'a>,
+    scratch: &'s mut Scratch,
 }
 
 /// Draws all that `scenes` have in one tile of `target`.
-pub fn draw_tile<S: Simd>(
+pub fn draw_tile<'a, S: Simd>(
     simd: S,
-    target: &Target,
-    scenes: &[&Scene],
+    target: &'a Target,
+    scenes: impl Iterator<Item = &'a Scene>,
     [column, row]: [usize; 2],
+    waiting: &mut Waiting<'a>,
     scratch: &mut Scratch,
 ) -> Result<(), OutOfMemory> {
-    let mut scenes = scenes.iter().filter(|scene| scene.bins.may_touch(column, row)).peekable();
-    let Some(&&scene) = scenes.peek() else { return Ok(()) };
+    let mut scenes = scenes.filter(|scene| scene.bins.may_touch(column, row)).peekable();
+    let Some(&scene) = scenes.peek() else { return Ok(()) };
     let (pipeline, corner) = (&scene.pipelines[0], [(column * TILE) as i32, (row * TILE) as i32]);
-    let mut painter = Painter {
-        batch: Batch { target, scene, pipeline, state: &scene.states[pipeline.state], corner },
-        tiles: Tiles::lock(target, column, row),
-        scratch,
-        stamps: [Stamp { primitive: &scene.primitives[0], x: 0.0, y: 0.0, mask: 0, place: 0 }; CAPACITY],
-        length: 0,
-        tested: 0,
-    };
-    scenes.try_for_each(|scene| draw_scene(simd, scene, column, row, &mut painter))
+    let batch = Batch { target, scene, pipeline, state: &scene.states[pipeline.state], corner };
+    waiting.clear();
+    let mut painter = Painter { batch, tiles: Tiles::lock(target, column, row), waiting, scratch };
+    scenes.try_for_each(|scene| draw_scene(simd, scene, column, row, &mut painter))?;
+    painter.test(simd)?;
+    painter.shade(simd)
 }
 
 #[simd]
@@ -52,81 +49,85 @@ fn draw_scene<'a, S: Simd>(
     row: usize,
     painter: &mut Painter<'a, '_>,
 ) -> Result<(), OutOfMemory> {
-    let (mut bound, mut rasterizes) = (None, false);
+    let (mut bound, mut rasterizes, corner) = (usize::MAX, false, painter.batch.corner);
     for group in 0..scene.bins.groups() {
         for number in scene.bins.primitives(group, column, row) {
             let primitive = &scene.primitives[number];
-            if bound != Some(primitive.pipeline) {
-                bound = Some(primitive.pipeline);
-                rasterizes = painter.bind(simd, scene, primitive.pipeline)?;
+            if bound != usize::from(primitive.pipeline) {
+                bound = primitive.pipeline.into();
+                rasterizes = painter.bind(simd, scene, bound)?;
             }
             if rasterizes {
-                cover(simd, primitive, painter)?;
+                let room = painter.waiting.room(Stamp { primitive, x: 0.0, y: 0.0, mask: 0, place: 0 });
+                let count = cover(simd, primitive, corner, room);
+                painter.waiting.accept(count);
+                if painter.waiting.untested_count() >= TESTED_TOGETHER {
+                    painter.test(simd)?;
+                }
             }
         }
     }
-    painter.drain(simd, true)
+    Ok(())
 }
 
 impl<'a> Painter<'a, '_> {
-    /// Keeps the stamp if it has a fragment. There is room for a row of them.
-    #[inline(always)]
-    pub fn push(&mut self, stamp: Stamp<'a>) {
-        self.stamps[self.length % CAPACITY] = stamp;
-        self.length += usize::from(stamp.mask != 0);
-    }
-
-    #[inline(always)]
-    pub fn make_room<S: Simd>(&mut self, simd: S) -> Result<(), OutOfMemory> {
-        if self.length > CAPACITY - STAMPS_ACROSS { self.drain(simd, false) } else { Ok(()) }
-    }
-
     /// Changes the pipeline, and says whether its primitives need rasterizing in this tile.
     #[inline(never)]
-    fn bind<S: Simd>(&mut self, simd: S, scene: &'a Scene, pipeline: u16) -> Result<bool, OutOfMemory> {
-        self.drain(simd, true)?;
-        let pipeline = &scene.pipelines[usize::from(pipeline)];
+    fn bind<S: Simd>(&mut self, simd: S, scene: &'a Scene, pipeline: usize) -> Result<bool, OutOfMemory> {
+        self.test(simd)?;
+        let pipeline = &scene.pipelines[pipeline];
         self.batch = Batch { scene, pipeline, state: &scene.states[pipeline.state], ..self.batch };
         match pipeline.kind {
-            Kind::Clear(clear) => clear::clear(&self.batch, &clear, &mut self.tiles).map(|()| false),
+            Kind::Clear(clear) => {
+                if clear.color.is_some() {
+                    self.shade(simd)?;
+                }
+                clear::clear(&self.batch, &clear, &mut self.tiles).map(|()| false)
+            }
             Kind::Pixels(Pixels::Stencil(_)) => Ok(true),
             _ => Ok(!stencil::rejects_tile(&self.batch, &self.tiles)),
         }
     }
 
-    /// Runs the waiting stamps through the stages: all of them, or only those that fill batches.
+    /// Runs the stages that come before shading on the newest stamps.
     #[inline(never)]
-    fn drain<S: Simd>(&mut self, simd: S, all: bool) -> Result<(), OutOfMemory> {
-        let Self { batch, tiles, scratch, stamps, length, tested } = self;
-        let (pipeline, mut end) = (batch.pipeline, std::mem::take(length));
-        if end == 0 {
+    fn test<S: Simd>(&mut self, simd: S) -> Result<(), OutOfMemory> {
+        let Self { batch, tiles, waiting, .. } = self;
+        let (pipeline, stamps) = (batch.pipeline, waiting.untested());
+        let mut kept = stamps.len();
+        if kept == 0 {
             return Ok(());
         }
         if let Kind::Pixels(Pixels::Stencil(write_mask)) = pipeline.kind {
-            return stencil::write_pixels(batch, &stamps[..end], write_mask, tiles);
+            stencil::write_pixels(batch, stamps, write_mask, tiles)?;
+            waiting.keep(batch, 0);
+            return Ok(());
         }
-        if let Some(watch) = &batch.state.watch {
-            return watch::draw(simd, batch, watch, &mut stamps[..end], tiles, scratch);
-        }
-        let fresh = &mut stamps[*tested..end];
-        if pipeline.stippled {
-            stipple::apply(simd, batch, fresh);
+        if pipeline.stippled && batch.state.watch.is_none() {
+            stipple::apply(simd, batch, stamps);
         }
         if let Some(tests) = &pipeline.early {
-            end = *tested + depth::test_early(simd, batch, tests, fresh, tiles)?;
+            kept = depth::test_early(simd, batch, tests, stamps, tiles)?;
         }
-        let ready = if all || !pipeline.shades { end } else { end - end % BATCH };
-        if pipeline.shades {
-            for stamps in stamps[..ready].chunks_mut(BATCH) {
+        waiting.keep(batch, if pipeline.shades { kept } else { 0 });
+        // Late tests must be over before the next early ones.
+        if pipeline.late.is_some() || waiting.is_full() { self.shade(simd) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn shade<S: Simd>(&mut self, simd: S) -> Result<(), OutOfMemory> {
+        let Self { tiles, waiting, scratch, .. } = self;
+        waiting.drain(|batch, stamps| {
+            if let Some(watch) = &batch.state.watch {
+                return watch::draw(simd, batch, watch, stamps, tiles, scratch);
+            }
+            stamps.chunks_mut(BATCH).try_for_each(|stamps| {
                 shade::shade(simd, batch, stamps, scratch);
-                if let Some(tests) = &pipeline.late {
+                if let Some(tests) = &batch.pipeline.late {
                     depth::test_late(simd, batch, tests, stamps, scratch.depths(batch), tiles)?;
                 }
-                output::write(simd, batch, stamps, scratch, tiles)?;
-            }
-        }
-        stamps.copy_within(ready..end, 0);
-        (*length, *tested) = (end - ready, end - ready);
-        Ok(())
+                output::write(simd, batch, stamps, scratch, tiles)
+            })
+        })
     }
 }

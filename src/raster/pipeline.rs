@@ -2,7 +2,7 @@
 
 use super::depth::Tests;
 use super::stencil::Side;
-use super::{Clear, ColorFormat, Compare, Outputs, State, TEXTURE_UNITS, Target, combine};
+use super::{Blend, Clear, ColorFormat, Compare, Outputs, State, TEXTURE_UNITS, Target, combine};
 
 /// What the values of a pixel rectangle are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +61,8 @@ pub struct Layout {
     pub projective: u8,
     /// Each primitive has the colours of its last vertex.
     pub flat: bool,
+    /// The alpha of the colour, if all vertices have the same.
+    pub alpha: Option<f32>,
     /// The colour is opaque white.
     pub white: bool,
     /// What depth is clamped to, from 0 to 1; `None` is all of that.
@@ -78,11 +80,14 @@ pub struct Pipeline {
     /// Front, then back.
     pub stencil: Option<Box<[Side; 2]>>,
     pub alpha_test: Option<(Compare, i32)>,
+    pub blend: Option<Blend>,
     pub texturing: combine::Plan,
     pub outputs: Outputs,
     /// Some step after the early tests has an effect.
     pub shades: bool,
     pub writes_color: bool,
+    /// Each fragment that passes the early tests replaces its pixel, whatever was there.
+    pub hides: bool,
     pub color_index: bool,
     /// Some stage removes fragments by their position alone.
     pub stippled: bool,
@@ -93,7 +98,20 @@ impl Pipeline {
         let color_index = target.is_color_index();
         let stencil = state.stencil.filter(|_| target.stencil.is_some());
         let tests = Tests::new(target, state, layout.depth_range);
-        let alpha_test = state.alpha_test.filter(|&(func, _)| func != Compare::Always && !color_index);
+        // A watched pipeline takes no short cuts.
+        let from_vertices = kind != Kind::Pixels(Pixels::Color) && state.watch.is_none();
+        let texturing = combine::Plan::new(&state.units, layout.white && from_vertices);
+        let byte = |value: f32| (value.clamp(0.0, 1.0) * 255.0 + 8_388_608.0).to_bits() as u8;
+        let alpha = layout.alpha.filter(|_| from_vertices && state.program.is_none() && !kind.is_smooth());
+        let alpha = alpha.and_then(|alpha| texturing.alpha(&state.units, byte(alpha)));
+        let alpha_test =
+            state.alpha_test.map(|(func, reference)| (func, byte(reference))).filter(|&(func, reference)| {
+                !color_index
+                    && func != Compare::Always
+                    && !alpha.is_some_and(|alpha| func.holds(alpha, reference))
+            });
+        let blend = state.blend.filter(|_| state.logic_op.is_none() && !color_index);
+        let blend = blend.and_then(|blend| blend.simplified(alpha == Some(u8::MAX)));
         let tests_change_something = tests.writes_depth
             || state.samples_passed.is_some()
             || stencil.is_some_and(|sides| sides.iter().any(|side| side.can_write()));
@@ -108,7 +126,9 @@ impl Pipeline {
                 (Some(tests).filter(Tests::is_needed), None)
             };
         let writes_color = state.color_mask != 0 && !target.color.is_empty();
-        let white = layout.white && kind != Kind::Pixels(Pixels::Color);
+        let replaces = state.color_mask
+            | target.color.iter().fold(!0, |spared, buffer| spared & !buffer.format.writable())
+            == !0;
         Self {
             state: number,
             kind,
@@ -117,12 +137,13 @@ impl Pipeline {
             early,
             late,
             stencil: stencil.map(|sides| Box::new(sides.map(Side::new))),
-            alpha_test: alpha_test
-                .map(|(func, value)| (func, libm::rintf(value.clamp(0.0, 1.0) * 255.0) as i32)),
-            texturing: combine::Plan::new(&state.units, white),
+            alpha_test: alpha_test.map(|(func, reference)| (func, reference.into())),
+            blend,
+            texturing,
             outputs,
             shades: writes_color || late.is_some(),
             writes_color,
+            hides: replaces && blend.is_none() && state.logic_op.is_none() && !discards && late.is_none(),
             color_index,
             stippled: match kind {
                 Kind::Polygon { .. } => state.polygon_stipple.is_some(),

@@ -35,6 +35,8 @@ pub struct Axis {
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
     pub coordinates: [&'a Row; 3],
+    /// The level and the image, if all lanes share them. If not, `faces` and `lod` tell.
+    pub image: Option<(usize, usize)>,
     pub faces: Option<&'a Row<u32>>,
     pub lod: Option<&'a Row>,
     /// `None` if the sign of `lod` chooses.
@@ -43,6 +45,14 @@ pub struct Plan<'a> {
     pub coarser: bool,
     /// A bit for each stamp to work on.
     pub stamps: u32,
+}
+
+impl Plan<'_> {
+    /// Whether some lane weighs four texels.
+    #[inline(always)]
+    pub fn is_linear(&self) -> bool {
+        self.filter != Some(Filter::Nearest)
+    }
 }
 
 #[derive(Zeroable)]
@@ -81,7 +91,13 @@ impl Axis {
         self.border != 0.0
     }
 
-    fn reaches_border_color(&self) -> bool {
+    /// Texels of the base level to a unit of the coordinate.
+    #[inline(always)]
+    pub fn scale(&self) -> f32 {
+        if self.unnormalized { 1.0 } else { self.size }
+    }
+
+    pub fn reaches_border_color(&self) -> bool {
         matches!(self.rule, Rule::Clamp | Rule::Border) && !self.has_border()
     }
 
@@ -108,28 +124,27 @@ impl Axis {
             Rule::Mirror => (coordinate - (coordinate * 0.5 + 0.5).floor() * 2.0).abs(),
             _ => coordinate,
         };
-        let mut texel = if self.unnormalized { wrapped } else { wrapped * size };
+        let (extent, last) = (size * ONE, size * ONE - ONE);
+        let mut position = wrapped * if self.unnormalized { Floats::splat(size.simd, ONE) } else { extent };
         if self.rule == Rule::Clamp {
-            texel = clamp(texel, 0.0, size);
+            position = clamp(position, 0.0, extent);
         }
-        let last = size - 1.0;
-        let mut u = texel - 0.5;
+        let mut u = position - 0.5 * ONE;
         if let Some(nearest) = nearest {
-            let whole = texel.floor();
+            let whole = (position * (1.0 / ONE)).floor() * ONE;
             let limited = matches!(self.rule, Rule::Repeat | Rule::Clamp);
             u = nearest.select(if limited { clamp(whole, 0.0, last) } else { whole }, u);
         }
         match self.rule {
-            Rule::RepeatPowerOfTwo => round(u * ONE) & (round(size * ONE) - 1),
-            Rule::Repeat => round(clamp(u.simd_lt(0.0).select(u + size, u) * ONE, 0.0, size * ONE - 1.0)),
+            Rule::RepeatPowerOfTwo => round(u) & (round(extent) - 1),
+            Rule::Repeat => round(clamp(u.simd_lt(0.0).select(u + extent, u), 0.0, extent - 1.0)),
+            Rule::Clamp | Rule::Border if self.has_border() => round(clamp(u, -ONE, extent) + ONE),
             Rule::Clamp | Rule::Border => {
-                let kept = clamp(u, -self.border, last + self.border);
-                if !self.has_border() {
-                    *inside *= saturate(-(u - kept).abs() + 1.0);
-                }
-                round((kept + self.border) * ONE)
+                let kept = clamp(u, 0.0, last);
+                *inside *= saturate((u - kept).abs() * (-1.0 / ONE) + 1.0);
+                round(kept)
             }
-            _ => round(clamp(u, 0.0, last) * ONE),
+            _ => round(clamp(u, 0.0, last)),
         }
     }
 }
@@ -138,20 +153,30 @@ impl Axis {
 #[simd]
 pub fn locate<S: Simd>(simd: S, sampler: &Sampler, plan: &Plan<'_>, place: &mut Place) -> u32 {
     let [s, t, r] = sampler.axes;
-    let plain = r.rule == Rule::Absent && s.rule == t.rule && plan.faces.is_none();
-    // The commonest cases, with their rules made constant so that the branches fold away.
-    let known = |rule: Rule| {
-        let axis = |axis: Axis| Axis { rule, border: 0.0, unnormalized: false, ..axis };
-        let plan = Plan { faces: None, filter: Some(Filter::Linear), ..*plan };
-        ([axis(s), axis(t), Axis { rule: Rule::Absent, ..r }], plan)
-    };
-    if plain && plan.filter == Some(Filter::Linear) && !s.unnormalized {
-        if s.rule == Rule::RepeatPowerOfTwo {
-            let (axes, plan) = known(Rule::RepeatPowerOfTwo);
-            return locate_with(simd, sampler, axes, plan, place);
-        } else if s.rule == Rule::Edge {
-            let (axes, plan) = known(Rule::Edge);
-            return locate_with(simd, sampler, axes, plan, place);
+    let plain = r.rule == Rule::Absent && s.rule == t.rule && !s.has_border();
+    if let (true, Some(image), Some(filter)) = (plain, plan.image, plan.filter) {
+        // The commonest cases are spelled out, so that the branches fold away and sizes are found once.
+        macro_rules! with {
+            ($rule:ident, $filter:ident) => {{
+                let axis = |axis: Axis| Axis { rule: Rule::$rule, border: 0.0, ..axis };
+                let plan = Plan { image: Some(image), filter: Some(Filter::$filter), ..*plan };
+                return locate_with(
+                    simd,
+                    sampler,
+                    [axis(s), axis(t), Axis { rule: Rule::Absent, ..r }],
+                    plan,
+                    place,
+                );
+            }};
+        }
+        match (s.rule, filter) {
+            (Rule::RepeatPowerOfTwo, Filter::Linear) => with!(RepeatPowerOfTwo, Linear),
+            (Rule::Repeat, Filter::Linear) => with!(Repeat, Linear),
+            (Rule::Edge, Filter::Linear) => with!(Edge, Linear),
+            (Rule::Clamp, Filter::Linear) => with!(Clamp, Linear),
+            (Rule::RepeatPowerOfTwo, Filter::Nearest) => with!(RepeatPowerOfTwo, Nearest),
+            (Rule::Edge | Rule::Clamp, Filter::Nearest) => with!(Edge, Nearest),
+            _ => {}
         }
     }
     locate_with(simd, sampler, sampler.axes, *plan, place)
@@ -176,7 +201,10 @@ fn locate_with<S: Simd>(
             Some(lod) => lod[i].load(simd),
             None => Floats::splat(simd, 0.0),
         };
-        let level = (lod + step).min(last_level).to_int::<Ints<S>>();
+        let level = match plan.image {
+            Some((level, _)) => Ints::splat(simd, level as i32),
+            None => (lod + step).min(last_level).to_int::<Ints<S>>(),
+        };
         let nearest = match plan.filter {
             Some(Filter::Linear) => None,
             Some(Filter::Nearest) => Some(Mask::splat(simd, true)),
@@ -201,10 +229,11 @@ fn locate_with<S: Simd>(
             place.depth_weight[i].store((w & 0xff).to_float::<Floats<S>>() * (1.0 / ONE));
             offset += slice * slice_stride;
         }
-        place.image[i].store(match plan.faces {
-            Some(faces) => level + faces[i].load(simd) * sampler.levels as i32,
-            None => level,
-        });
+        match (plan.image, plan.faces) {
+            (Some(_), _) => {}
+            (None, Some(faces)) => place.image[i].store(level + faces[i].load(simd) * sampler.levels as i32),
+            (None, None) => place.image[i].store(level),
+        }
         place.offset[i].store(offset);
         place.position[0][i].store(u);
         place.position[1][i].store(v);

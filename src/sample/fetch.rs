@@ -1,9 +1,9 @@
-//! Reading texels. Plain loads beat the gather instructions, and a pass that does nothing else keeps
-//! many cache misses in flight.
+//! Reading texels for every kind of look-up. The commonest kind reads its own, in `filter`.
 
 use bytemuck::Zeroable;
 
-use super::{Sampler, Shape};
+use super::Sampler;
+use super::address::Plan;
 use crate::image::Texels;
 use crate::simd::*;
 
@@ -15,32 +15,21 @@ use crate::simd::*;
 #[derive(Zeroable)]
 pub struct Fetched(pub [[Lanes<u32>; 4]; BATCH]);
 
-pub fn fetch(
-    sampler: &Sampler,
-    stamps: u32,
-    linear: bool,
-    images: &Row<u32>,
-    offsets: &Row<u32>,
-    out: &mut Fetched,
-) {
-    let by_lane = sampler.parameters.shape == Shape::Cube;
-    for i in set_bits(stamps) {
-        let i = i % BATCH;
-        let (images, offsets, out) = (&images[i], &offsets[i], &mut out.0[i]);
-        let image = |lane: usize| &sampler.images[images[lane] as usize];
-        let first = images[0];
-        let uniform = if by_lane {
-            images.0 == [first; LANES]
-        } else {
-            (images[4] ^ first) | (images[8] ^ first) | (images[12] ^ first) == 0
-        };
-        if uniform {
-            lanes::<LANES>(image(0), linear, 0, offsets, out);
-        } else if by_lane {
-            (0..LANES).for_each(|lane| lanes::<1>(image(lane), linear, lane, offsets, out));
-        } else {
-            for quad in 0..4 {
-                lanes::<4>(image(4 * quad), linear, 4 * quad, offsets, out);
+pub fn fetch(sampler: &Sampler, plan: &Plan<'_>, images: &Row<u32>, offsets: &Row<u32>, out: &mut Fetched) {
+    let linear = plan.is_linear();
+    for i in set_bits(plan.stamps) {
+        let (images, offsets, out) = (&images[i % BATCH], &offsets[i % BATCH], &mut out.0[i % BATCH]);
+        if let Some((_, image)) = plan.image {
+            lanes::<LANES>(&sampler.images[image], linear, 0, offsets, out);
+            continue;
+        }
+        for (first, quad) in (0..LANES).step_by(4).zip(images.as_chunks::<4>().0) {
+            if plan.faces.is_none() || *quad == [quad[0]; 4] {
+                lanes::<4>(&sampler.images[quad[0] as usize], linear, first, offsets, out);
+            } else {
+                for (lane, &image) in (first..).zip(quad) {
+                    from_pages(&sampler.images[image as usize], linear, lane..lane + 1, offsets, out);
+                }
             }
         }
     }

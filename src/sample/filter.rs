@@ -15,13 +15,11 @@ impl Content {
     }
 }
 
-/// Lower left, lower right, upper left and upper right.
+/// Lower left, lower right, upper left and upper right, from vectors laid out as in [`Fetched`].
 #[inline(always)]
-fn square<S: Simd>(simd: S, texels: &[Lanes<u32>; 4]) -> [Ints<S>; 4] {
+fn sorted<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Ints<S>; 4] {
     const LEFT: i32 = 0b10_00_10_00;
     const RIGHT: i32 = 0b11_01_11_01;
-    let (a, b) = (texels[0].load(simd).bitcast(), texels[1].load(simd).bitcast());
-    let (c, d) = (texels[2].load(simd).bitcast(), texels[3].load(simd).bitcast());
     [
         shuffle::<LEFT, S>(a, b).bitcast(),
         shuffle::<RIGHT, S>(a, b).bitcast(),
@@ -30,10 +28,39 @@ fn square<S: Simd>(simd: S, texels: &[Lanes<u32>; 4]) -> [Ints<S>; 4] {
     ]
 }
 
+#[inline(always)]
+fn square<S: Simd>(simd: S, [a, b, c, d]: &[Lanes<u32>; 4]) -> [Ints<S>; 4] {
+    sorted([a.load(simd).bitcast(), b.load(simd).bitcast(), c.load(simd).bitcast(), d.load(simd).bitcast()])
+}
+
 /// The fraction of a fixed-point position, as [`Color::mix`] takes it.
 #[inline(always)]
 fn weight<S: Simd>(position: Ints<S>) -> Pairs<S> {
-    duplicate::<LOW_HALVES, S>((position.bitcast::<Pairs<S>>() & 0xff) << 7)
+    (duplicate::<LOW_HALVES, S>(position.bitcast::<Pairs<S>>() << 8).cast_unsigned() >> 1).cast_signed()
+}
+
+#[inline(always)]
+fn bilinear<S: Simd>([a, b, c, d]: [Ints<S>; 4], place: &Place, i: usize) -> Color<S> {
+    let (across, up) = (weight(place.position[0][i].load(a.simd)), weight(place.position[1][i].load(a.simd)));
+    let lower = Color::unpack(a).mix(Color::unpack(b), across);
+    lower.mix(Color::unpack(c).mix(Color::unpack(d), across), up)
+}
+
+/// Fetches and filters plain colours from one image. The loads overlap with the arithmetic.
+#[simd]
+pub fn fetch_bilinear<S: Simd>(
+    simd: S,
+    image: Squares<'_>,
+    stamps: u32,
+    place: &Place,
+    offsets: &Row<u32>,
+    out: &mut [Row<u32>],
+) {
+    let out = &mut out[..2];
+    for i in set_bits(stamps) {
+        let i = i % BATCH;
+        bilinear(sorted(image.gather(simd, &offsets[i])), place, i).store(out, i);
+    }
 }
 
 /// Row `row` of the value of sRGB or depth texels.
@@ -78,14 +105,9 @@ pub fn filter<S: Simd>(
     let out = &mut out[..2];
     for i in set_bits(plan.stamps) {
         let i = i % BATCH;
-        let color = if linear {
-            let [a, b, c, d] = square(simd, &texels.0[i]);
-            let (across, up) =
-                (weight(place.position[0][i].load(simd)), weight(place.position[1][i].load(simd)));
-            let lower = Color::unpack(a).mix(Color::unpack(b), across);
-            lower.mix(Color::unpack(c).mix(Color::unpack(d), across), up)
-        } else {
-            Color::unpack(texels.0[i][0].load(simd))
+        let color = match linear {
+            true => bilinear(square(simd, &texels.0[i]), place, i),
+            false => Color::unpack(texels.0[i][0].load(simd)),
         };
         color.store(out, i);
     }

@@ -2,7 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use super::{Filter, Lod, Lookup, MAX_LOD_BIAS, Sampler, Shape, cube};
+use super::cube::Faces;
+use super::{Filter, Lod, Lookup, MAX_LOD_BIAS, Sampler, Shape};
 use crate::simd::*;
 
 /// The level of a magnified quad: it truncates to 0, and its sign selects the filter.
@@ -17,15 +18,53 @@ pub struct Levels {
     long_axis: [Row; 2],
 }
 
+/// Stamps, a bit each, whose lanes all use one image and one filter.
+#[derive(Clone, Copy)]
+pub struct Group {
+    pub stamps: u16,
+    pub image: u8,
+    pub filter: Filter,
+}
+
 pub struct Choice {
+    groups: [Group; BATCH],
+    group_count: usize,
+    /// The stamps that are in no group.
+    pub mixed: u32,
     /// Whether [`Levels::lod`] was written. If not, the base level serves.
     pub varies: bool,
-    /// `None` if the batch has both filters.
-    pub filter: Option<Filter>,
-    /// The stamps that blend two levels, a bit each.
+    /// The stamps that blend two levels.
     pub between_levels: u32,
     /// The stamps that take several probes.
     pub stretched: u32,
+}
+
+impl Choice {
+    #[inline(always)]
+    pub fn groups(&self) -> &[Group] {
+        &self.groups[..self.group_count]
+    }
+}
+
+impl Sampler {
+    fn is_anisotropic(&self) -> bool {
+        self.parameters.max_anisotropy > 1.0 && self.parameters.shape == Shape::Flat
+    }
+
+    /// Whether the level of detail makes any difference.
+    #[inline]
+    pub(super) fn uses_lod(&self) -> bool {
+        self.levels > 1 || self.parameters.magnify != self.parameters.minify || self.is_anisotropic()
+    }
+}
+
+/// Half the base 2 logarithm, to within 0.004 and exact at powers of two. Levels are blended in
+/// steps no finer than that.
+#[inline(always)]
+fn half_log2<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let bits = x.bitcast::<Ints<S>>();
+    let fraction = (bits & 0x007f_ffff).to_float::<Floats<S>>() * (1.0 / 8_388_608.0);
+    ((bits >> 23) - 127).to_float::<Floats<S>>() * 0.5 + fraction * (fraction * -0.173_3 + 0.673_3)
 }
 
 /// The first three lanes of each quad of four stamps. Lane `4 * quad + stamp` has that quad's value.
@@ -53,80 +92,118 @@ fn stamps_with<S: Simd>(mask: Mask<S>, first: usize) -> u32 {
     ((halves | halves >> 4) & 0xf) << first
 }
 
-#[simd]
-pub fn choose<S: Simd>(simd: S, sampler: &Sampler, lookup: &Lookup<'_>, levels: &mut Levels) -> Choice {
+/// The square of each quad's scale factor, for four stamps. Sets their probes, if those are wanted.
+#[inline(always)]
+fn footprint<S: Simd>(
+    simd: S,
+    sampler: &Sampler,
+    lookup: &Lookup<'_>,
+    first: usize,
+    levels: &mut Levels,
+    stretched: &mut u32,
+) -> Floats<S> {
     let parameters = &sampler.parameters;
-    let mut choice =
-        Choice { varies: false, filter: Some(parameters.magnify), between_levels: 0, stretched: 0 };
-    let anisotropic = parameters.max_anisotropy > 1.0 && parameters.shape == Shape::Flat;
-    if sampler.levels == 1 && parameters.magnify == parameters.minify && !anisotropic {
-        return choice;
+    let (mut across, mut up) = (Floats::splat(simd, 1e-30), Floats::splat(simd, 1e-30));
+    for (row, axis) in lookup.coordinates.iter().zip(&sampler.axes).take(parameters.shape.axes()) {
+        let [here, right, above, _] = corners(simd, row, first);
+        let (dx, dy) = ((right - here) * axis.scale(), (above - here) * axis.scale());
+        (across, up) = (across + dx * dx, up + dy * dy);
     }
-    let scales = match parameters.shape {
-        Shape::Rectangle => [1.0; 3],
-        _ => [sampler.axes[0].size, sampler.axes[1].size, sampler.axes[2].size],
+    let (across, up) = (clamp(across, 0.0, 1e30), clamp(up, 0.0, 1e30));
+    let square = across.max(up);
+    if !sampler.is_anisotropic() {
+        return square;
+    }
+    // Probes closer than a texel add nothing, and a little blur saves the last one.
+    let ratio = (square / across.min(up).max(1.0)).sqrt();
+    let probes = (ratio.min(parameters.max_anisotropy) - 0.25).ceil().max(1.0);
+    *stretched |= stamps_with(probes.simd_gt(1.0), first);
+    spread(probes, &mut levels.probes, first);
+    for (row, out) in lookup.coordinates.into_iter().zip(&mut levels.long_axis) {
+        let [here, right, above, _] = corners(simd, row, first);
+        spread(across.simd_ge(up).select(right, above) - here, out, first);
+    }
+    square / (probes * probes)
+}
+
+#[simd]
+pub fn choose<S: Simd>(
+    simd: S,
+    sampler: &Sampler,
+    lookup: &Lookup<'_>,
+    cube: Option<&Faces>,
+    levels: &mut Levels,
+) -> Choice {
+    let (parameters, all) = (&sampler.parameters, (1 << lookup.count) - 1);
+    let mut choice = Choice {
+        groups: [Group { stamps: all as u16, image: 0, filter: parameters.magnify }; BATCH],
+        group_count: 1,
+        mixed: cube.map_or(0, |cube| cube.straddling),
+        varies: false,
+        between_levels: 0,
+        stretched: 0,
     };
-    let axes = if parameters.shape == Shape::Cube { 0 } else { parameters.shape.axes() };
+    // Each stamp's level, or -1 where it is magnified and that changes the filter.
+    let mut keys = [0; BATCH];
     // Section 3.8.9: this keeps a minified texture from looking sharper than a magnified one.
     let late_switch = parameters.magnify == Filter::Linear && parameters.minify == Filter::Nearest;
     let switch = if late_switch && parameters.mipmap.is_some() { 0.5 } else { 0.0 };
     let (zero, last) = (Floats::splat(simd, 0.0), (sampler.levels - 1) as f32);
-    let (mut minified, mut magnified) = (0, 0);
-    for first in (0..lookup.count.min(BATCH)).step_by(4) {
-        let mut bias = zero + (lookup.bias + parameters.lod_bias);
-        let base = match lookup.lod {
-            Lod::Explicit(row) => corners(simd, row, first)[0],
-            Lod::Derived(extra) => {
-                if let Some(row) = extra {
-                    bias += corners(simd, row, first)[0];
-                }
-                let (mut across, mut up) = (zero, zero);
-                for (row, scale) in lookup.coordinates.into_iter().zip(scales).take(axes) {
-                    let [here, right, above, _] = corners(simd, row, first);
-                    let (dx, dy) = ((right - here) * scale, (above - here) * scale);
-                    (across, up) = (across + dx * dx, up + dy * dy);
-                }
-                if parameters.shape == Shape::Cube {
-                    let [x, y, z] = lookup.coordinates;
-                    let (x, y, z) =
-                        (corners(simd, x, first), corners(simd, y, first), corners(simd, z, first));
-                    let (here, area) = ([x[0], y[0], z[0]], scales[0] * scales[0]);
-                    across = cube::squared_step(here, [x[1], y[1], z[1]]) * area;
-                    up = cube::squared_step(here, [x[2], y[2], z[2]]) * area;
-                }
-                let (across, up) = (clamp(across, 1e-30, 1e30), clamp(up, 1e-30, 1e30));
-                let mut square = across.max(up);
-                if anisotropic {
-                    // Probes closer than a texel add nothing, and a little blur saves the last one.
-                    let ratio = (square / across.min(up).max(1.0)).sqrt();
-                    let probes = (ratio.min(parameters.max_anisotropy) - 0.25).ceil().max(1.0);
-                    square /= probes * probes;
-                    choice.stretched |= stamps_with(probes.simd_gt(1.0), first);
-                    spread(probes, &mut levels.probes, first);
-                    for (row, out) in lookup.coordinates.into_iter().zip(&mut levels.long_axis) {
-                        let [here, right, above, _] = corners(simd, row, first);
-                        spread(across.simd_ge(up).select(right, above) - here, out, first);
-                    }
-                }
-                log2(square) * 0.5
-            }
+    let bias = lookup.bias + parameters.lod_bias;
+    let magnified_key = -i32::from(parameters.magnify != parameters.minify);
+    let mut minified = 0;
+    for first in (0..if sampler.uses_lod() { lookup.count.min(BATCH) } else { 0 }).step_by(4) {
+        let base = match (lookup.lod, cube) {
+            (Lod::Explicit(row), _) => corners(simd, row, first)[0],
+            (_, Some(cube)) => half_log2(
+                corners(simd, &cube.footprint, first)[0] * (sampler.axes[0].size * sampler.axes[0].size),
+            ),
+            _ => half_log2(footprint(simd, sampler, lookup, first, levels, &mut choice.stretched)),
+        };
+        let bias = match lookup.lod {
+            Lod::Derived(Some(row)) => corners(simd, row, first)[0] + bias,
+            _ => Floats::splat(simd, bias),
         };
         let lod =
             clamp(base + clamp(bias, -MAX_LOD_BIAS, MAX_LOD_BIAS), parameters.min_lod, parameters.max_lod);
         let shrinks = lod.simd_gt(switch);
+        let shrinking = stamps_with(shrinks, first);
+        if shrinking == 0 {
+            keys[first..first + 4].fill(magnified_key);
+            levels.lod[first..first + 4].iter_mut().for_each(
+                #[inline(always)]
+                |lod| lod.store(zero + MAGNIFIED),
+            );
+            continue;
+        }
+        minified |= shrinking;
         let level = if parameters.mipmap == Some(Filter::Linear) { lod } else { (lod - 0.5).ceil().abs() };
-        let level = clamp(level, 0.0, last);
-        minified |= stamps_with(shrinks, first);
-        magnified |= stamps_with(!shrinks, first);
-        let whole = level.to_int::<Ints<S>>().to_float::<Floats<S>>();
-        choice.between_levels |= stamps_with(shrinks & level.simd_gt(whole), first);
-        spread(shrinks.select(level, zero + MAGNIFIED), &mut levels.lod, first);
+        let level = shrinks.select(clamp(level, 0.0, last), zero + MAGNIFIED);
+        spread(level, &mut levels.lod, first);
+        let whole = level.to_int::<Ints<S>>();
+        choice.between_levels |= stamps_with(level.simd_gt(whole.to_float::<Floats<S>>()), first);
+        let key = shrinks.select(whole, Ints::splat(simd, magnified_key));
+        let first_quads = key.split().0.split().0;
+        choice.mixed |= stamps_with(!key.simd_eq(Ints::block_splat(first_quads)), first);
+        first_quads.store_slice(&mut keys[first..first + 4]);
     }
-    let all = (1 << lookup.count) - 1;
     choice.stretched &= all;
+    choice.mixed &= all;
     choice.varies = minified & all != 0;
-    if choice.varies && parameters.minify != parameters.magnify {
-        choice.filter = (magnified & all == 0).then_some(parameters.minify);
+    if choice.varies || cube.is_some() {
+        let face = |stamp: usize| cube.map_or(0, |cube| cube.face[stamp][0] as i32);
+        let (levels, faces) =
+            (Ints::load_array(simd, keys), Ints::load_array(simd, std::array::from_fn(face)));
+        let mut rest = all & !choice.mixed;
+        choice.group_count = 0;
+        while rest != 0 {
+            let i = rest.trailing_zeros() as usize % BATCH;
+            let stamps = (levels.simd_eq(keys[i]) & faces.simd_eq(face(i))).to_bitmask() as u32 & rest;
+            let filter = if keys[i] < 0 { parameters.magnify } else { parameters.minify };
+            let image = (face(i) * sampler.levels as i32 + keys[i].max(0)) as u8;
+            choice.groups[choice.group_count % BATCH] = Group { stamps: stamps as u16, image, filter };
+            (choice.group_count, rest) = (choice.group_count + 1, rest & !stamps);
+        }
     }
     choice
 }

@@ -14,7 +14,7 @@ mod state;
 use address::{Axis, Place, Plan};
 use bytemuck::Zeroable;
 pub use compare::{Comparator, Compare};
-use lod::Levels;
+use lod::{Choice, Levels};
 pub use state::*;
 
 use crate::image::{OutOfMemory, Texels};
@@ -28,6 +28,7 @@ pub struct Sampler {
     /// Levels in each face.
     levels: usize,
     axes: [Axis; 3],
+    opaque: bool,
 }
 
 /// Where the level of detail comes from.
@@ -96,11 +97,20 @@ impl Sampler {
             images = images.iter().map(|image| trim(image, unused_border)).collect::<Result<_, _>>()?;
         }
         let levels = images.len() / if parameters.shape == Shape::Cube { 6 } else { 1 };
-        Ok(Self { parameters, images, levels, axes })
+        let opaque = parameters.content == Content::Color
+            && images.iter().all(Texels::is_opaque)
+            && (parameters.border_texel >> 24 == 0xff || !axes.iter().any(Axis::reaches_border_color));
+        Ok(Self { parameters, images, levels, axes, opaque })
     }
 
     pub fn parameters(&self) -> &Parameters {
         &self.parameters
+    }
+
+    /// Whether every sample has an alpha of 1.
+    #[inline]
+    pub fn is_opaque(&self) -> bool {
+        self.opaque
     }
 
     /// How many of s, t and r a look-up reads.
@@ -165,23 +175,25 @@ impl Sampler {
 
     fn sample<S: Simd>(&self, simd: S, lookup: &Lookup<'_>, scratch: &mut Filtering, out: &mut [Row<u32>]) {
         let Filtering { levels, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
-        let is_cube = self.parameters.shape == Shape::Cube;
         let mut coordinates = lookup.coordinates;
-        if is_cube {
-            cube::project(simd, lookup.coordinates, lookup.count, cube);
+        let cube = (self.parameters.shape == Shape::Cube).then(|| {
+            cube::project(simd, lookup.coordinates, lookup.count, self.uses_lod(), cube);
             coordinates = [&cube.s, &cube.t, coordinates[2]];
-        }
-        let choice = lod::choose(simd, self, lookup, levels);
+            &*cube
+        });
+        let choice = &lod::choose(simd, self, lookup, cube, levels);
+        let Parameters { magnify, minify, .. } = self.parameters;
         let mut plan = Plan {
             coordinates,
-            faces: is_cube.then_some(&cube.face),
+            image: None,
+            faces: cube.map(|cube| &cube.face),
             lod: choice.varies.then_some(&levels.lod),
-            filter: choice.filter,
+            filter: (magnify == minify || !choice.varies).then_some(magnify),
             coarser: false,
             stamps: (1 << lookup.count) - 1,
         };
         if choice.stretched == 0 {
-            return self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, out);
+            return self.sample_mipmap(simd, &plan, choice, mipmap, out);
         }
         for number in 0.. {
             plan.stamps = lod::place_probe(simd, levels, lookup, number, probe, probe_weight);
@@ -190,9 +202,9 @@ impl Sampler {
             }
             let plan = Plan { coordinates: [&probe[0], &probe[1], coordinates[2]], ..plan };
             if number == 0 {
-                self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, out);
+                self.sample_mipmap(simd, &plan, choice, mipmap, out);
             } else {
-                self.sample_mipmap(simd, &plan, choice.between_levels, mipmap, probe_samples);
+                self.sample_mipmap(simd, &plan, choice, mipmap, probe_samples);
                 filter::mix(simd, self.parameters.content, plan.stamps, probe_weight, probe_samples, out);
             }
         }
@@ -202,30 +214,58 @@ impl Sampler {
         &self,
         simd: S,
         plan: &Plan<'_>,
-        between_levels: u32,
+        choice: &Choice,
         scratch: &mut Mipmap,
         out: &mut [Row<u32>],
     ) {
-        self.sample_level(simd, plan, &mut scratch.level, out);
-        let stamps = plan.stamps & between_levels;
+        self.sample_groups(simd, plan, choice, &mut scratch.level, out);
+        let stamps = plan.stamps & choice.between_levels;
         if let Some(lod) = plan.lod.filter(|_| stamps != 0) {
-            self.sample_level(
-                simd,
-                &Plan { coarser: true, stamps, ..*plan },
-                &mut scratch.level,
-                &mut scratch.coarser,
-            );
-            filter::mix(simd, self.parameters.content, stamps, lod, &scratch.coarser, out);
+            let Mipmap { level, coarser } = scratch;
+            self.sample_groups(simd, &Plan { coarser: true, stamps, ..*plan }, choice, level, coarser);
+            filter::mix(simd, self.parameters.content, stamps, lod, coarser, out);
+        }
+    }
+
+    /// Nearly every stamp lies within one image, and is done together with the others that do.
+    fn sample_groups<S: Simd>(
+        &self,
+        simd: S,
+        plan: &Plan<'_>,
+        choice: &Choice,
+        scratch: &mut Level,
+        out: &mut [Row<u32>],
+    ) {
+        for group in choice.groups() {
+            let (stamps, image) =
+                (plan.stamps & u32::from(group.stamps), usize::from(group.image) + usize::from(plan.coarser));
+            if stamps != 0 {
+                let image = Some((if image < self.levels { image } else { image % self.levels }, image));
+                self.sample_level(
+                    simd,
+                    &Plan { stamps, image, filter: Some(group.filter), ..*plan },
+                    scratch,
+                    out,
+                );
+            }
+        }
+        if plan.stamps & choice.mixed != 0 {
+            self.sample_level(simd, &Plan { stamps: plan.stamps & choice.mixed, ..*plan }, scratch, out);
         }
     }
 
     fn sample_level<S: Simd>(&self, simd: S, plan: &Plan<'_>, scratch: &mut Level, out: &mut [Row<u32>]) {
         let Level { place, texels, deeper } = scratch;
-        let linear = plan.filter != Some(Filter::Nearest);
-        let content = self.parameters.content;
-        let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| {
-            fetch::fetch(self, plan.stamps, linear, &place.image, offsets, texels);
-            filter::filter(simd, content, plan, linear, place, texels, out);
+        let (linear, content) = (plan.is_linear(), self.parameters.content);
+        let image =
+            plan.image.map(|(_, image)| &self.images[image]).filter(|_| linear && content == Content::Color);
+        let squares = image.and_then(|image| Some(Squares::new(image.contiguous()?, image.stride())));
+        let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| match squares {
+            Some(squares) => filter::fetch_bilinear(simd, squares, plan.stamps, place, offsets, out),
+            None => {
+                fetch::fetch(self, plan, &place.image, offsets, texels);
+                filter::filter(simd, content, plan, linear, place, texels, out);
+            }
         };
         let outside = address::locate(simd, self, plan, place);
         slice(place, &place.offset, out);

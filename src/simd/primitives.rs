@@ -189,6 +189,28 @@ impl<'a> Squares<'a> {
             [first.cast::<u64>().read_unaligned(), first.add(self.stride).cast::<u64>().read_unaligned()]
         }
     }
+
+    /// The squares at 16 offsets: the first row's pairs for lanes 0 and 1 of each quad, then for
+    /// lanes 2 and 3, then the same of the next row. Plain loads beat the gather instructions.
+    #[inline(always)]
+    pub fn gather<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> [Floats<S>; 4] {
+        assert!(
+            offsets.load(simd).cast_unsigned().simd_lt(self.limit.min(u32::MAX as usize) as u32).all_true()
+        );
+        let mut pairs = [[0.0_f64; 8]; 4];
+        for (lane, offset) in offsets.iter().enumerate() {
+            // SAFETY: as in `get`, for every lane. Being volatile keeps the offset a load, where the
+            // compiler would pick it out of the vector above, which is slower.
+            unsafe {
+                let first = self.values.as_ptr().add(std::ptr::read_volatile(offset) as usize);
+                pairs[lane >> 1 & 1][lane >> 2 << 1 | lane & 1] = first.cast::<f64>().read_unaligned();
+                pairs[2 | lane >> 1 & 1][lane >> 2 << 1 | lane & 1] =
+                    first.add(self.stride).cast::<f64>().read_unaligned();
+            }
+        }
+        let vector = |i: usize| fearless_simd::f64x8::load_array(simd, pairs[i]);
+        [vector(0).bitcast(), vector(1).bitcast(), vector(2).bitcast(), vector(3).bitcast()]
+    }
 }
 
 /// Asks for the cache line of `address`.

@@ -222,6 +222,18 @@ impl Job<'_> {
         (source.size == 0).then(|| &self.values[source.start as usize])
     }
 
+    /// The components of an attribute that all vertices share.
+    pub(super) fn shared(&self, attribute: Attribute) -> [Option<f32>; 4] {
+        let source = self.sources[attribute.slot()];
+        let values =
+            &self.values[source.start as usize..][..if source.size == 0 { 1 } else { self.vertices }];
+        let (first, mut changes) = (values[0].map(f32::to_bits), [0; 4]);
+        for value in values {
+            changes = std::array::from_fn(|i| changes[i] | value[i].to_bits() ^ first[i]);
+        }
+        std::array::from_fn(|i| (changes[i] == 0).then_some(values[0][i]))
+    }
+
     /// Whether the attribute's last component is always 1.
     pub(super) fn is_affine(&self, attribute: Attribute) -> bool {
         self.constant(attribute).map_or(self.sources[attribute.slot()].size < 4, |value| value[3] == 1.0)

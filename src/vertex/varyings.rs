@@ -5,7 +5,7 @@ use glam::{Mat3, Vec3, Vec4};
 use super::light::{self, Lights};
 use super::position::transformed;
 use super::record::Job;
-use super::{Attribute, Normals, texgen};
+use super::{Attribute, Material, Normals, texgen};
 use crate::raster::Layout;
 use crate::simd::*;
 
@@ -67,12 +67,24 @@ pub fn layout(job: &Job<'_>) -> (Layout, usize) {
         );
     }
     let (mut layout, slots) = needs.layout(state.lighting.as_ref().is_some_and(|lighting| lighting.two_side));
-    let given = |attribute: Attribute| job.constant(attribute).filter(|_| job.attributes.contains(attribute));
-    let color = given(if needs.index { Attribute::INDEX } else { Attribute::COLOR })
-        .filter(|_| state.lighting.is_none());
-    layout.flat = state.flat_shading
-        || color.is_some() && (!needs.secondary || given(Attribute::SECONDARY_COLOR).is_some());
-    layout.white = color == Some(&[1.0; 4]);
+    layout.flat = state.flat_shading;
+    match &state.lighting {
+        _ if !needs.color => {}
+        Some(lighting) if !needs.index => {
+            let [front, back] =
+                [false, lighting.two_side].map(|back| lighting.source(Material::Diffuse, back));
+            layout.alpha =
+                job.shared(front)[3].filter(|&alpha| front == back || job.shared(back)[3] == Some(alpha));
+        }
+        Some(_) => {}
+        None => {
+            let color = job.shared(if needs.index { Attribute::INDEX } else { Attribute::COLOR });
+            let secondary_varies = || job.shared(Attribute::SECONDARY_COLOR).contains(&None);
+            layout.flat |= !(color.contains(&None) || needs.secondary && secondary_varies());
+            (layout.white, layout.alpha) = (color == [Some(1.0); 4], color[3]);
+        }
+    }
+    layout.alpha = layout.alpha.map(|alpha| if alpha > 0.0 { alpha.min(1.0) } else { 0.0 });
     layout.fog_is_signed = !state.fog_from_attribute;
     for unit in set_bits(needs.units.into()) {
         let keeps_q = state.coordinates[unit].as_ref().is_none_or(|unit| {

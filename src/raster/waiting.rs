@@ -1,0 +1,118 @@
+//! The stamps of a tile that wait to be shaded.
+//!
+//! Shading is put off for as long as possible, since a later opaque fragment may hide an earlier one.
+
+use super::batch::{Batch, Stamp};
+use crate::image::tile::STAMPS_ACROSS;
+
+const STAMPS_IN_TILE: usize = STAMPS_ACROSS * STAMPS_ACROSS;
+/// More stamps than this are shaded without waiting, while they are still in the cache.
+const LIMIT: usize = 8 * STAMPS_IN_TILE;
+
+/// The memory is reused from tile to tile.
+#[derive(Default)]
+pub struct Waiting<'a> {
+    /// Only the first `length` count.
+    stamps: Vec<Stamp<'a>>,
+    length: usize,
+    /// The stamps before this have passed the early tests, and belong to a run.
+    tested: usize,
+    /// Stretches of stamps that share a pipeline, each with its length.
+    runs: Vec<(Batch<'a>, usize)>,
+}
+
+/// Room for the stamps of one primitive.
+pub struct Room<'r, 'a> {
+    stamps: &'r mut [Stamp<'a>; 2 * STAMPS_IN_TILE],
+    pub length: usize,
+}
+
+impl<'a> Room<'_, 'a> {
+    /// Keeps the stamp if it has a fragment, with no branch.
+    #[inline(always)]
+    pub fn push(&mut self, stamp: Stamp<'a>) {
+        self.stamps[self.length % (2 * STAMPS_IN_TILE)] = stamp;
+        self.length += usize::from(stamp.mask != 0);
+    }
+}
+
+impl<'a> Waiting<'a> {
+    pub(super) fn clear(&mut self) {
+        (self.length, self.tested) = (0, 0);
+        self.runs.clear();
+    }
+
+    /// `filler` is any stamp. What is pushed counts once it is given to [`Self::accept`].
+    #[inline(always)]
+    pub(super) fn room(&mut self, filler: Stamp<'a>) -> Room<'_, 'a> {
+        let end = self.length + 2 * STAMPS_IN_TILE;
+        if self.stamps.len() < end {
+            self.stamps.resize(end + STAMPS_IN_TILE, filler);
+        }
+        Room { stamps: self.stamps[self.length..].first_chunk_mut().expect("just made"), length: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn accept(&mut self, count: usize) {
+        self.length += count;
+    }
+
+    #[inline(always)]
+    pub(super) fn untested_count(&self) -> usize {
+        self.length - self.tested
+    }
+
+    pub(super) fn untested(&mut self) -> &mut [Stamp<'a>] {
+        &mut self.stamps[self.tested..self.length]
+    }
+
+    /// Keeps the first `count` untested stamps, to be shaded as `batch` says.
+    pub(super) fn keep(&mut self, batch: &Batch<'a>, count: usize) {
+        self.tested += count;
+        self.length = self.tested;
+        match self.runs.last_mut() {
+            Some((last, length)) if std::ptr::eq(last.pipeline, batch.pipeline) => *length += count,
+            _ => self.runs.extend((count > 0).then_some((*batch, count))),
+        }
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.tested > LIMIT
+    }
+
+    /// Hands over each run in order, less its hidden fragments, and leaves nothing waiting.
+    pub(super) fn drain<E>(
+        &mut self,
+        mut shade: impl FnMut(&Batch<'a>, &mut [Stamp<'a>]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let start = self.drop_hidden();
+        let mut rest = &mut self.stamps[start..self.tested];
+        for (batch, length) in &self.runs {
+            shade(batch, rest.split_off_mut(..*length).expect("the runs add up to the stamps"))?;
+        }
+        self.clear();
+        Ok(())
+    }
+
+    /// Goes from the last stamp back, packing what is left against the end. Returns where that starts.
+    fn drop_hidden(&mut self) -> usize {
+        if !self.runs.iter().any(|(batch, _)| batch.pipeline.hides) {
+            return 0;
+        }
+        let stamps = &mut self.stamps[..self.tested];
+        let (mut hidden, mut from, mut to) = ([0_u16; STAMPS_IN_TILE], stamps.len(), stamps.len());
+        for (batch, length) in self.runs.iter_mut().rev() {
+            let (end, hides) = (to, if batch.pipeline.hides { u16::MAX } else { 0 });
+            for at in (from - *length..from).rev() {
+                let stamp = stamps[at];
+                let hidden = &mut hidden[usize::from(stamp.place)];
+                let mask = stamp.mask & !*hidden;
+                *hidden |= mask & hides;
+                stamps[to - 1] = Stamp { mask, ..stamp };
+                to -= usize::from(mask != 0);
+            }
+            (from, *length) = (from - *length, end - to);
+        }
+        to
+    }
+}
