@@ -3,12 +3,13 @@
 use std::ops::{BitAnd, BitXor};
 
 use super::batch::{Batch, Tiles};
-use super::cover::{Span, within_tile};
+use super::cover::{block_spans, within_tile};
 use super::output::Reduction;
 use super::pipeline::{Kind, Layout};
-use super::scene::{Primitive, Scene};
+use super::scene::Scene;
+use super::setup::Origin;
 use super::{Clear, Target, quantize_depth};
-use crate::image::tile::{STAMPS_ACROSS, Tile};
+use crate::image::tile::{STAMP, STAMPS_ACROSS, Tile};
 use crate::image::{OutOfMemory, Plane, Rect, Value};
 use crate::simd::*;
 
@@ -20,7 +21,7 @@ impl Scene {
             // Each clear has a pipeline of its own, and binding that does the work.
             let area = self.area;
             let pipeline = self.pipeline(target, state, Kind::Clear(clear), &Layout::default(), 0);
-            self.add(bounds, Primitive { pipeline, ..Primitive::default() });
+            self.rectangle(&Origin { vertices: [0; 3], pipeline, back_facing: false, limit: bounds }, 0.0, 0);
             self.area = area + (self.area - area) / 64;
         }
     }
@@ -80,12 +81,12 @@ fn fill<T: Value + BitAnd<Output = T> + BitXor<Output = T>>(
             return Ok(());
         }
     }
-    let (stamps, [columns, rows]) = (tile.stamps_mut()?, Span::of(rect));
-    let (column_lanes, row_lanes) = (columns.table(), rows.table());
-    for row in rows.first..=rows.last {
-        for column in columns.first..=columns.last {
-            let (stamp, lanes) =
-                (&mut stamps.0[row * STAMPS_ACROSS + column], row_lanes[row] & column_lanes[column]);
+    let stamps = tile.stamps_mut()?;
+    for y in (rect.bottom & -(STAMP as i32)..rect.top).step_by(STAMP) {
+        for x in (rect.left & -(STAMP as i32)..rect.right).step_by(STAMP) {
+            let stamp = &mut stamps.0[y as usize / STAMP * STAMPS_ACROSS + x as usize / STAMP];
+            let [columns, rows] = block_spans(rect, x, y);
+            let lanes = columns.lanes[0] & rows.lanes[0];
             if lanes == u16::MAX {
                 *stamp = std::array::from_fn(|lane| merge(stamp[lane], pattern[lane]));
             } else {

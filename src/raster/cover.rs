@@ -1,56 +1,66 @@
 //! Finding the stamps of a tile that a primitive covers.
+//!
+//! A block is 4 by 4 stamps, which lie in it as pixels do in a stamp. Most primitives fit in one.
 
 use super::batch::Stamp;
-use super::scene::Primitive;
+use super::scene::{Edge, Primitive, Scene};
 use super::waiting::Room;
 use crate::image::Rect;
 use crate::image::tile::{LANE_X, LANE_Y, STAMP, STAMPS_ACROSS, TILE};
 use crate::simd::*;
 
-/// For each n, the lanes with at least that position along one axis.
-const fn lanes_from(positions: [i32; LANES]) -> [u16; STAMP + 1] {
-    let mut table = [0; STAMP + 1];
+const BLOCK: usize = STAMP * STAMP;
+
+/// The lanes whose position along one axis is from `low` up to `high`.
+const fn lanes_between(positions: [i32; LANES], low: i32, high: i32) -> u16 {
+    let (mut lanes, mut lane) = (0, 0);
+    while lane < LANES {
+        lanes |= ((low <= positions[lane] && positions[lane] < high) as u16) << lane;
+        lane += 1;
+    }
+    lanes
+}
+
+/// A range of a block's pixels along one axis.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+pub struct Span {
+    /// For each stamp along the axis, the lanes in the range.
+    pub lanes: [u16; STAMP],
+    /// The block's stamps that the range touches, and those that it holds whole.
+    touched: u16,
+    whole: u16,
+}
+
+/// By the first pixel and the one after the last.
+type Spans = [[Span; BLOCK + 1]; BLOCK + 1];
+
+const fn spans(positions: [i32; LANES]) -> Spans {
+    let mut table = [[Span { lanes: [0; STAMP], touched: 0, whole: 0 }; BLOCK + 1]; BLOCK + 1];
     let mut i = 0;
-    while i < (STAMP + 1) * LANES {
-        table[i / LANES] |= ((positions[i % LANES] >= (i / LANES) as i32) as u16) << (i % LANES);
+    while i < (BLOCK + 1) * (BLOCK + 1) * STAMP {
+        let (low, high, stamp) = (i / STAMP / (BLOCK + 1), i / STAMP % (BLOCK + 1), i % STAMP);
+        let (span, first) = (&mut table[low][high], (stamp * STAMP) as i32);
+        let stamps = lanes_between(positions, stamp as i32, stamp as i32 + 1);
+        span.lanes[stamp] = lanes_between(positions, low as i32 - first, high as i32 - first);
+        span.touched |= if span.lanes[stamp] != 0 { stamps } else { 0 };
+        span.whole |= if span.lanes[stamp] == u16::MAX { stamps } else { 0 };
         i += 1;
     }
     table
 }
 
-const FROM_COLUMN: [u16; STAMP + 1] = lanes_from(LANE_X);
-const FROM_ROW: [u16; STAMP + 1] = lanes_from(LANE_Y);
+static COLUMNS: Spans = spans(LANE_X);
+static ROWS: Spans = spans(LANE_Y);
 
-/// The stamps that a range of pixels crosses on one axis.
-#[derive(Clone, Copy)]
-pub struct Span {
-    pub first: usize,
-    pub last: usize,
-    first_lanes: u16,
-    last_lanes: u16,
-}
-
-impl Span {
-    /// The columns and the rows of `rect`, which is within a tile and not empty.
-    #[inline(always)]
-    pub fn of(rect: Rect) -> [Self; 2] {
-        let span = |low: i32, high: i32, from: &[u16; STAMP + 1]| Self {
-            first: low as usize / STAMP,
-            last: (high - 1) as usize / STAMP,
-            first_lanes: from[low as usize % STAMP],
-            last_lanes: !from[(high - 1) as usize % STAMP + 1],
-        };
-        [span(rect.left, rect.right, &FROM_COLUMN), span(rect.bottom, rect.top, &FROM_ROW)]
-    }
-
-    /// For each stamp from the first to the last, its lanes that are within the range.
-    #[inline(always)]
-    pub fn table(self) -> [u16; STAMPS_ACROSS] {
-        let mut table = [u16::MAX; STAMPS_ACROSS];
-        table[self.first % STAMPS_ACROSS] = self.first_lanes;
-        table[self.last % STAMPS_ACROSS] &= self.last_lanes;
-        table
-    }
+/// The columns and rows that `rect` has in the block whose lower left pixel is `x`, `y`.
+#[inline(always)]
+pub fn block_spans(rect: Rect, x: i32, y: i32) -> [&'static Span; 2] {
+    let within = |position: i32| position.clamp(0, BLOCK as i32) as usize;
+    [
+        &COLUMNS[within(rect.left - x)][within(rect.right - x)],
+        &ROWS[within(rect.bottom - y)][within(rect.top - y)],
+    ]
 }
 
 /// The part of `rect` that is in the tile at `corner`, in the tile's coordinates.
@@ -61,56 +71,37 @@ pub fn within_tile(rect: Rect, [x, y]: [i32; 2]) -> Rect {
     moved.intersect(Rect { left: 0, bottom: 0, right: TILE as i32, top: TILE as i32 })
 }
 
-/// An edge in a tile's coordinates.
-#[derive(Clone, Copy)]
-struct TileEdge<S: Simd> {
-    a: i32,
-    b: i32,
-    c: i32,
-    /// The change from a stamp's first lane to each of the others.
-    lanes: Ints<S>,
+/// Where each stamp lies in its block.
+struct Offsets {
+    /// The x and y of each lane, as two halves.
+    lanes: [Lanes<u32>; LANES],
+    pixels: [[f32; 2]; LANES],
+    column: [u8; LANES],
+    row: [u8; LANES],
+    place: [u8; LANES],
 }
 
-impl<S: Simd> TileEdge<S> {
-    #[inline(always)]
-    fn new(simd: S, primitive: &Primitive, number: usize, [x, y]: [i32; 2]) -> Self {
-        const LIMIT: i64 = 1 << 30;
-        let edge = primitive.edges[number];
-        // So far from the edge, its sign is the same all over the tile.
-        let c = (edge.c + i64::from(edge.a) * i64::from(x) + i64::from(edge.b) * i64::from(y))
-            .clamp(-LIMIT, LIMIT);
-        let lanes = times_lane(simd, edge.a, LANE_X) + times_lane(simd, edge.b, LANE_Y);
-        Self { a: edge.a, b: edge.b, c: c as i32, lanes }
+static OFFSETS: Offsets = {
+    let (lanes, pixels) = ([Lanes([0; LANES]); LANES], [[0.0; 2]; LANES]);
+    let mut all = Offsets { lanes, pixels, column: [0; LANES], row: [0; LANES], place: [0; LANES] };
+    let mut i = 0;
+    while i < LANES * LANES {
+        let (stamp, lane) = (i / LANES, i % LANES);
+        let (x, y) = (LANE_X[stamp] * STAMP as i32, LANE_Y[stamp] * STAMP as i32);
+        all.lanes[stamp].0[lane] = ((x + LANE_X[lane]) | (y + LANE_Y[lane]) << 16) as u32;
+        all.pixels[stamp] = [x as f32, y as f32];
+        (all.column[stamp], all.row[stamp]) = (LANE_X[stamp] as u8, LANE_Y[stamp] as u8);
+        all.place[stamp] = all.row[stamp] * STAMPS_ACROSS as u8 + all.column[stamp];
+        i += 1;
     }
+    all
+};
 
-    /// The values at the first pixels of a block's stamps, which lie as a stamp's pixels do.
-    #[inline(always)]
-    fn block(&self, column: usize, row: usize) -> Ints<S> {
-        let first = self
-            .a
-            .wrapping_mul((column * STAMP) as i32)
-            .wrapping_add(self.b.wrapping_mul((row * STAMP) as i32));
-        (self.lanes << STAMP.ilog2()) + self.c.wrapping_add(first)
-    }
-
-    /// The greatest change within a stamp.
-    #[inline(always)]
-    fn rise(&self) -> i32 {
-        (STAMP as i32 - 1) * (self.a.max(0) + self.b.max(0))
-    }
-
-    /// The least change within a stamp.
-    #[inline(always)]
-    fn fall(&self) -> i32 {
-        (STAMP as i32 - 1) * (self.a.min(0) + self.b.min(0))
-    }
-}
-
-/// `step` times positions from 0 to 3, without the 32-bit multiply that SSE2 lacks.
+/// The lanes of a block's stamp that both spans have.
 #[inline(always)]
-fn times_lane<S: Simd>(simd: S, step: i32, positions: [i32; LANES]) -> Ints<S> {
-    let (step, positions) = (Ints::splat(simd, step), Ints::load_array(simd, positions));
-    (step & -(positions & 1)) + ((step + step) & -(positions >> 1))
+fn bounded([columns, rows]: [&Span; 2], stamp: usize) -> u16 {
+    columns.lanes[usize::from(OFFSETS.column[stamp]) % STAMP]
+        & rows.lanes[usize::from(OFFSETS.row[stamp]) % STAMP]
 }
 
 #[inline(always)]
@@ -118,85 +109,140 @@ fn all_inside<S: Simd>(a: Ints<S>, b: Ints<S>, c: Ints<S>) -> u16 {
     !((a | b | c).simd_lt(0).to_bitmask() as u16)
 }
 
-/// Where a stamp lies in its block.
-#[derive(Clone, Copy)]
-struct Offset {
-    pixels: [f32; 2],
-    column: u8,
-    row: u8,
-    place: u8,
+/// `a * x + b * y`, where each argument has its two numbers as halves.
+#[inline(always)]
+fn dot<S: Simd>(positions: Ints<S>, normal: i32) -> Ints<S> {
+    positions
+        .bitcast::<Pairs<S>>()
+        .pairwise_dot_product(Ints::splat(positions.simd, normal).bitcast::<Pairs<S>>())
 }
 
-static OFFSETS: [Offset; LANES] = {
-    let mut table = [Offset { pixels: [0.0; 2], column: 0, row: 0, place: 0 }; LANES];
-    let mut i = 0;
-    while i < LANES {
-        let (column, row) = (LANE_X[i] as u8, LANE_Y[i] as u8);
-        let pixels = [(column * STAMP as u8) as f32, (row * STAMP as u8) as f32];
-        table[i] = Offset { pixels, column, row, place: row * STAMPS_ACROSS as u8 + column };
-        i += 1;
-    }
-    table
-};
+/// The place in its tile of the stamp at `x`, `y`, wrapping if that is outside.
+#[inline(always)]
+fn place(x: i32, y: i32) -> u8 {
+    ((y >> STAMP.ilog2()) * STAMPS_ACROSS as i32 + (x >> STAMP.ilog2())) as u8
+}
 
 /// Puts each stamp in which `primitive` has a fragment into `room`, and returns their number.
-///
-/// A block is 4 by 4 stamps, from the corner of the primitive's bounds on. One vector tells which
-/// of its stamps the edges touch, and which they hold whole.
 #[inline(always)]
 pub fn cover<'a, S: Simd>(
     simd: S,
+    scene: &Scene,
     primitive: &'a Primitive,
     corner: [i32; 2],
     mut room: Room<'_, 'a>,
 ) -> usize {
-    let [columns, rows] = Span::of(within_tile(primitive.rect(), corner));
-    let e0 = TileEdge::new(simd, primitive, 0, corner);
-    let e1 = TileEdge::new(simd, primitive, 1, corner);
-    let e2 = TileEdge::new(simd, primitive, 2, corner);
-    let (x, y) = (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
-    let (column_lanes, row_lanes) = (columns.table(), rows.table());
-    let is_large = (columns.last - columns.first) * (rows.last - rows.first) >= LANES;
-    let (mut column, mut row) = (columns.first, rows.first);
-    loop {
-        let (v0, v1, v2) = (e0.block(column, row), e1.block(column, row), e2.block(column, row));
-        let beyond =
-            FROM_COLUMN[(columns.last + 1 - column).min(STAMP)] | FROM_ROW[(rows.last + 1 - row).min(STAMP)];
-        let mut touched = all_inside(v0 + e0.rise(), v1 + e1.rise(), v2 + e2.rise()) & !beyond;
-        let (left, bottom) = ((x + (column * STAMP) as i32) as f32, (y + (row * STAMP) as i32) as f32);
-        let stamp = |i: usize, inside: u16| {
-            let at = &OFFSETS[i];
-            Stamp {
-                primitive,
-                x: left + at.pixels[0],
-                y: bottom + at.pixels[1],
-                mask: inside
-                    & column_lanes[(column + usize::from(at.column)) % STAMPS_ACROSS]
-                    & row_lanes[(row + usize::from(at.row)) % STAMPS_ACROSS],
-                place: ((row * STAMPS_ACROSS + column) as u8).wrapping_add(at.place),
-            }
-        };
-        if is_large {
-            let whole = all_inside(v0 + e0.fall(), v1 + e1.fall(), v2 + e2.fall()) & touched;
-            touched &= !whole;
-            for i in set_bits(whole.into()) {
-                room.push(stamp(i % LANES, u16::MAX));
-            }
-        }
-        let firsts = [v0.to_array(), v1.to_array(), v2.to_array()];
-        for i in set_bits(touched.into()) {
-            let i = i % LANES;
-            room.push(stamp(
-                i,
-                all_inside(e0.lanes + firsts[0][i], e1.lanes + firsts[1][i], e2.lanes + firsts[2][i]),
-            ));
-        }
-        column += STAMP;
-        if column > columns.last {
-            (column, row) = (columns.first, row + STAMP);
-            if row > rows.last {
-                return room.length;
-            }
-        }
+    let (rect, [x, y]) = (primitive.rect(), primitive.origin.map(i32::from));
+    let (right, top) = ((rect.right - x) as usize, (rect.top - y) as usize);
+    if right > BLOCK || top > BLOCK || primitive.wide_edges != 0 {
+        return cover_large(simd, &scene.edges(primitive), primitive, corner, room);
     }
+    let (tile_x, tile_y) = (corner[0] - x, corner[1] - y);
+    let (left, bottom) = ((rect.left - x).max(tile_x) as usize, (rect.bottom - y).max(tile_y) as usize);
+    let (right, top) = (right.min((tile_x + TILE as i32) as usize), top.min((tile_y + TILE as i32) as usize));
+    let spans = [&COLUMNS[left % BLOCK][right], &ROWS[bottom % BLOCK][top]];
+    let (first, [n0, n1, n2], [c0, c1, c2]) =
+        (place(-tile_x, -tile_y), primitive.normals, primitive.constants);
+    let (n0, n1, n2) = (bytemuck::cast(n0), bytemuck::cast(n1), bytemuck::cast(n2));
+    for stamp in set_bits((spans[0].touched & spans[1].touched).into()) {
+        let stamp = stamp % LANES;
+        let (at, [x, y]) = (OFFSETS.lanes[stamp].load(simd), OFFSETS.pixels[stamp]);
+        let mask = all_inside(dot(at, n0) + c0, dot(at, n1) + c1, dot(at, n2) + c2) & bounded(spans, stamp);
+        room.push(Stamp { primitive, x, y, mask, place: first.wrapping_add(OFFSETS.place[stamp]) });
+    }
+    room.length
+}
+
+/// An edge in a tile's coordinates.
+struct TileEdge<S: Simd> {
+    a: i32,
+    b: i32,
+    c: i32,
+    /// The change from a stamp's first lane to each of the others.
+    lanes: Ints<S>,
+    /// The least and the greatest of those.
+    fall: i32,
+    rise: i32,
+}
+
+impl<S: Simd> TileEdge<S> {
+    /// `x` and `y` lead from the primitive's origin to the tile's corner.
+    #[inline(always)]
+    fn new(simd: S, &Edge { a, b, c }: &Edge, x: i32, y: i32) -> Self {
+        // So far from the edge, its sign is the same all over the tile.
+        const LIMIT: i64 = 1 << 30;
+        let c = (c + i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y)).clamp(-LIMIT, LIMIT) as i32;
+        // Two halves make the 32-bit multiply that SSE2 lacks.
+        let at = OFFSETS.lanes[0].load(simd);
+        let lanes = dot(at, a & 0xff | (b & 0xff) << 16) + dot(at << 8, (a >> 8) & 0xffff | (b >> 8) << 16);
+        let side = STAMP as i32 - 1;
+        let rise = side * (a.max(0) + b.max(0));
+        Self { a, b, c, lanes, fall: side * (a + b) - rise, rise }
+    }
+
+    /// The values at the first pixels of a block's stamps.
+    #[inline(always)]
+    fn block(&self, x: i32, y: i32) -> Ints<S> {
+        (self.lanes << STAMP.ilog2()) + (self.c + self.a * x + self.b * y)
+    }
+
+    /// Whether a block lies wholly outside, and whether wholly inside.
+    #[inline(always)]
+    fn sides(&self, x: i32, y: i32) -> (bool, bool) {
+        let (first, stamps) = (self.c + self.a * x + self.b * y, (BLOCK as i32 - 1) / (STAMP as i32 - 1));
+        (first + stamps * self.rise < 0, first + stamps * self.fall >= 0)
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn cover_large<'a, S: Simd>(
+    simd: S,
+    edges: &[Edge; 3],
+    primitive: &'a Primitive,
+    corner: [i32; 2],
+    mut room: Room<'_, 'a>,
+) -> usize {
+    let rect = within_tile(primitive.rect(), corner);
+    let (tile_x, tile_y) =
+        (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
+    let e0 = TileEdge::new(simd, &edges[0], tile_x, tile_y);
+    let e1 = TileEdge::new(simd, &edges[1], tile_x, tile_y);
+    let e2 = TileEdge::new(simd, &edges[2], tile_x, tile_y);
+    let mut y = rect.bottom & -(STAMP as i32);
+    while y < rect.top {
+        let mut x = rect.left & -(STAMP as i32);
+        while x < rect.right {
+            let sides = [e0.sides(x, y), e1.sides(x, y), e2.sides(x, y)];
+            if !(sides[0].0 | sides[1].0 | sides[2].0) {
+                let spans = block_spans(rect, x, y);
+                let (first, left, bottom) = (place(x, y), (tile_x + x) as f32, (tile_y + y) as f32);
+                let stamp = |i: usize, mask: u16| {
+                    let ([x, y], place) = (OFFSETS.pixels[i], first.wrapping_add(OFFSETS.place[i]));
+                    Stamp { primitive, x: left + x, y: bottom + y, mask, place }
+                };
+                let mut whole = spans[0].whole & spans[1].whole;
+                if sides[0].1 & sides[1].1 & sides[2].1 & (whole == u16::MAX) {
+                    room.push_block(std::array::from_fn(|i| stamp(i, u16::MAX)));
+                } else {
+                    let (v0, v1, v2) = (e0.block(x, y), e1.block(x, y), e2.block(x, y));
+                    let touched = all_inside(v0 + e0.rise, v1 + e1.rise, v2 + e2.rise)
+                        & spans[0].touched
+                        & spans[1].touched;
+                    whole &= all_inside(v0 + e0.fall, v1 + e1.fall, v2 + e2.fall);
+                    for i in set_bits(whole.into()) {
+                        room.push(stamp(i % LANES, u16::MAX));
+                    }
+                    for i in set_bits((touched & !whole).into()) {
+                        let i = i % LANES;
+                        let inside = all_inside(e0.lanes + v0[i], e1.lanes + v1[i], e2.lanes + v2[i]);
+                        room.push(stamp(i, inside & bounded(spans, i)));
+                    }
+                }
+            }
+            x += BLOCK as i32;
+        }
+        y += BLOCK as i32;
+    }
+    room.length
 }

@@ -113,7 +113,7 @@ impl Tests {
                 self.func.unwrap_or(Compare::Always).comparator().holds(incoming, stored).to_bitmask() as u16;
         }
         let stencil = match &mut buffers.stencil {
-            Some((sides, values)) => sides[usize::from(stamp.primitive.back_facing)].apply(
+            Some((sides, values)) => sides[usize::from(stamp.primitive.is_back_facing())].apply(
                 simd,
                 &mut values.0[place],
                 bounds,

@@ -71,6 +71,8 @@ struct Output {
     reduction: Option<Reduction>,
     logic_op: Option<LogicOp>,
     mask: u32,
+    /// The colour is stored as it is; the bits outside `mask` are a missing alpha.
+    replaces: bool,
 }
 
 pub fn write<S: Simd>(
@@ -85,11 +87,13 @@ pub fn write<S: Simd>(
         return Ok(());
     }
     for (buffer, tile) in batch.target.color.iter().zip(tiles.color.iter_mut().flatten()) {
+        let reduction = Reduction::new(buffer.format, state.dither);
         let output = Output {
             blend: batch.pipeline.blend,
-            reduction: Reduction::new(buffer.format, state.dither),
+            reduction,
             logic_op: state.logic_op,
             mask: state.color_mask & buffer.format.writable(),
+            replaces: batch.pipeline.hides && reduction.is_none() && !batch.pipeline.color_index,
         };
         write_buffer(simd, &output, stamps, scratch.colors(batch, buffer.output), tile.stamps_mut()?);
     }
@@ -109,7 +113,7 @@ fn write_buffer<S: Simd>(
         ($blend:expr) => {
             store(
                 simd,
-                Output { blend: $blend, reduction: None, logic_op: None, mask: output.mask },
+                Output { blend: $blend, reduction: None, logic_op: None, ..*output },
                 stamps,
                 colors,
                 pixels,
@@ -138,7 +142,13 @@ fn write_buffer<S: Simd>(
 fn store<S: Simd>(simd: S, output: Output, stamps: &[Stamp<'_>], colors: &Colors, pixels: &mut Stamps<u32>) {
     for (i, stamp) in (0..BATCH).zip(stamps) {
         let pixels: &mut [i32; LANES] = bytemuck::cast_mut(&mut pixels.0[usize::from(stamp.place)]);
-        let (old, mut color) = (Ints::load_array_ref(simd, pixels), Color::load(simd, colors, i));
+        let mut color = Color::load(simd, colors, i);
+        if output.blend.is_none() && output.replaces && stamp.mask == u16::MAX {
+            // Not reading the old pixels saves waiting for them.
+            (color.pack() | !output.mask as i32).store_array(pixels);
+            continue;
+        }
+        let old = Ints::load_array_ref(simd, pixels);
         if let Some(blend) = output.blend {
             color = blend.apply(color, Color::unpack(old));
         }

@@ -50,16 +50,17 @@ fn draw_scene<'a, S: Simd>(
     painter: &mut Painter<'a, '_>,
 ) -> Result<(), OutOfMemory> {
     let (mut bound, mut rasterizes, corner) = (usize::MAX, false, painter.batch.corner);
+    let primitives = &*scene.primitives;
     for group in 0..scene.bins.groups() {
         for number in scene.bins.primitives(group, column, row) {
-            let primitive = &scene.primitives[number];
+            let primitive = &primitives[number];
             if bound != usize::from(primitive.pipeline) {
                 bound = primitive.pipeline.into();
                 rasterizes = painter.bind(simd, scene, bound)?;
             }
             if rasterizes {
                 let room = painter.waiting.room(Stamp { primitive, x: 0.0, y: 0.0, mask: 0, place: 0 });
-                let count = cover(simd, primitive, corner, room);
+                let count = cover(simd, scene, primitive, corner, room);
                 painter.waiting.accept(count);
                 if painter.waiting.untested_count() >= TESTED_TOGETHER {
                     painter.test(simd)?;

@@ -210,7 +210,9 @@ fn generate<S: Simd>(
                 ]
             }
             (Slot::Live, _) => [lane_mask(simd, whole_quads(stamp.mask)); 4],
-            (Slot::FrontFacing, _) => [lane_mask(simd, if stamp.primitive.back_facing { 0 } else { !0 }); 4],
+            (Slot::FrontFacing, _) => {
+                [lane_mask(simd, if stamp.primitive.is_back_facing() { 0 } else { !0 }); 4]
+            }
             (Slot::Color, _) => Color::load(simd, spare, i).to_floats(),
             (_, Kind::Point { sprite: Some(_), .. }) => {
                 let [s, t] = batch.planes(stamp, 0);

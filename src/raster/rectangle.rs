@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::batch::{Batch, Stamp};
-use super::scene::{Primitive, Scene};
-use super::setup::Origin;
+use super::scene::Scene;
+use super::setup::{Corner, Frame, Origin};
 use crate::image::Rect;
 use crate::image::tile::{LANE_X, LANE_Y, STAMP, lane_of};
 use crate::simd::*;
 
 /// The stamps that the pixels from `low` up to `high` lie in.
-pub fn stamp_span(low: i32, high: i32) -> Range<usize> {
+fn stamp_span(low: i32, high: i32) -> Range<usize> {
     low as usize / STAMP..(high as usize).div_ceil(STAMP)
 }
 
@@ -73,13 +73,10 @@ impl Scene {
 
     /// Adds what was stored at `words` for `origin.limit`, at one depth.
     pub fn rectangle(&mut self, origin: &Origin, depth: f32, words: u32) {
-        let Origin { vertices, pipeline, limit, .. } = *origin;
-        let corner = [limit.left, limit.bottom].map(|position| (position & !(STAMP as i32 - 1)) as i16);
-        let at_origin = [depth, 1.0, 0.0, 0.0];
-        self.add(
-            limit,
-            Primitive { origin: corner, pipeline, at_origin, vertices, extra: words, ..Primitive::default() },
-        );
+        let corner = Corner { values: [depth, 1.0, 0.0, 0.0], ..Corner::default() };
+        if let Some(frame) = Frame::new(origin.limit, origin.limit) {
+            self.add(frame.primitive(origin, &corner, [[0.0; 2]; 4], words as usize));
+        }
     }
 }
 

@@ -1,11 +1,14 @@
 //! Primitives that are set up and binned, with all that their fragments need.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::bins::Bins;
 use super::pipeline::{Kind, Layout, Pipeline};
 use super::{State, Target};
 use crate::image::Rect;
+use crate::simd::LANES;
 
-/// The pixel at x, y is inside where `a * x + b * y + c >= 0`.
+/// The pixel at x, y from the origin is inside where `a * x + b * y + c >= 0`.
 #[derive(Clone, Copy, Default)]
 pub struct Edge {
     pub a: i32,
@@ -21,17 +24,20 @@ pub const THIRD_WEIGHT: usize = 3;
 
 /// The pixels within some bounds and up to three edges. Triangles, lines, points, pixel rectangles
 /// and clears all take this form.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
+///
+/// `triangles` writes it four words at a time, in this order.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
 pub struct Primitive {
-    pub edges: [Edge; 3],
-    /// Left, bottom, right and top.
-    pub bounds: [i16; 4],
-    /// The pixel that planes are relative to. It depends on nothing but the primitive's position,
-    /// which makes depth the same in every pass.
+    /// The `a` and `b` of each [`Edge`], unless they are wide.
+    pub normals: [[i16; 2]; 3],
+    /// The pixel that edges and planes are relative to. It depends on nothing but the primitive's
+    /// position, which makes depth the same in every pass.
     pub origin: [i16; 2],
+    pub constants: [i32; 3],
     pub pipeline: u16,
-    pub back_facing: bool,
+    /// 0 or 1.
+    pub back_facing: u16,
     pub at_origin: [f32; 4],
     pub per_column: [f32; 4],
     pub per_row: [f32; 4],
@@ -39,9 +45,21 @@ pub struct Primitive {
     pub vertices: [u32; 3],
     /// Where more about it starts: in the planes, or for a pixel rectangle in the words.
     pub extra: u32,
+    /// Left, bottom, right and top: inside the target, and not empty.
+    pub bounds: [i16; 4],
+    /// If the edges do not fit here, their number in the scene, from 1.
+    pub wide_edges: u32,
+    pub padding: u32,
 }
 
 impl Primitive {
+    pub const PARTS: usize = size_of::<Self>() / 16;
+
+    #[inline(always)]
+    pub fn is_back_facing(&self) -> bool {
+        self.back_facing != 0
+    }
+
     #[inline(always)]
     pub fn rect(&self) -> Rect {
         let [left, bottom, right, top] = self.bounds;
@@ -59,6 +77,33 @@ pub struct Plane {
     pub extent: f32,
 }
 
+/// A list whose spare room stays initialised, so that vectors can be written into it whole.
+#[derive(Default)]
+pub struct Primitives {
+    all: Vec<Primitive>,
+    length: usize,
+}
+
+impl std::ops::Deref for Primitives {
+    type Target = [Primitive];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Primitive] {
+        &self.all[..self.length]
+    }
+}
+
+impl Primitives {
+    /// The places after the last primitive.
+    #[inline(always)]
+    pub fn room(&mut self) -> &mut [Primitive; LANES] {
+        if self.all.len() < self.length + LANES {
+            self.all.resize(self.length + 4 * LANES, Primitive::default());
+        }
+        self.all[self.length..].first_chunk_mut().expect("just made")
+    }
+}
+
 #[derive(Default)]
 pub struct Scene {
     pub states: Vec<State>,
@@ -67,7 +112,8 @@ pub struct Scene {
     /// The stamps of bitmaps and pixel rectangles.
     pub words: Vec<u32>,
     pub(super) pipelines: Vec<Pipeline>,
-    pub(super) primitives: Vec<Primitive>,
+    pub(super) primitives: Primitives,
+    wide_edges: Vec<[Edge; 3]>,
     pub(super) planes: Vec<Plane>,
     pub(super) bins: Bins,
     pub(super) area: u64,
@@ -90,7 +136,8 @@ impl Scene {
         self.varyings.clear();
         self.words.clear();
         self.pipelines.clear();
-        self.primitives.clear();
+        self.primitives.length = 0;
+        self.wide_edges.clear();
         self.planes.clear();
         self.area = 0;
     }
@@ -112,13 +159,45 @@ impl Scene {
         u16::try_from(self.pipelines.len() - 1).expect("a scene holds few draws")
     }
 
-    /// `bounds` are inside the target, and not empty.
+    /// Adds the first `count` primitives of [`Primitives::room`].
     #[inline(always)]
-    pub(super) fn add(&mut self, bounds: Rect, primitive: Primitive) {
-        self.bins.add(self.primitives.len(), bounds);
-        let Rect { left, bottom, right, top } = bounds;
-        self.area += u64::from(((right - left) * (top - bottom)) as u32);
-        self.primitives
-            .push(Primitive { bounds: [left as i16, bottom as i16, right as i16, top as i16], ..primitive });
+    pub(super) fn keep(&mut self, count: usize) {
+        let Primitives { all, length } = &mut self.primitives;
+        for (number, primitive) in (*length..).zip(&all[*length..][..count]) {
+            let rect = primitive.rect();
+            self.bins.add(number, rect);
+            self.area += u64::from(((rect.right - rect.left) * (rect.top - rect.bottom)) as u32);
+        }
+        *length += count;
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, primitive: Primitive) {
+        self.primitives.room()[0] = primitive;
+        self.keep(1);
+    }
+
+    #[inline(always)]
+    pub(super) fn add_with_edges(&mut self, mut primitive: Primitive, edges: [Edge; 3]) {
+        let fits = |edge: &Edge| (edge.a.abs() | edge.b.abs() < 1 << 15) & (edge.c.abs() < 1 << 30);
+        if fits(&edges[0]) & fits(&edges[1]) & fits(&edges[2]) {
+            primitive.normals = edges.map(|edge| [edge.a as i16, edge.b as i16]);
+            primitive.constants = edges.map(|edge| edge.c as i32);
+        } else {
+            self.wide_edges.push(edges);
+            primitive.wide_edges = self.wide_edges.len() as u32;
+        }
+        self.add(primitive);
+    }
+
+    #[inline(always)]
+    pub(super) fn edges(&self, primitive: &Primitive) -> [Edge; 3] {
+        match primitive.wide_edges.checked_sub(1) {
+            Some(number) => self.wide_edges[number as usize],
+            None => std::array::from_fn(|i| {
+                let [a, b] = primitive.normals[i];
+                Edge { a: a.into(), b: b.into(), c: primitive.constants[i].into() }
+            }),
+        }
     }
 }

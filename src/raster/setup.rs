@@ -1,12 +1,15 @@
-//! Turning triangles, lines and points in window coordinates into primitives.
+//! Turning one triangle, line or point in window coordinates into a primitive.
+
+use std::ops::{Add, Mul, Sub};
 
 use super::scene::{DEPTH, Edge, Plane, Primitive, Scene};
 use crate::image::Rect;
+use crate::image::tile::STAMP;
 
 /// Window coordinates are fixed-point numbers with this many steps to a pixel.
 pub const SUBPIXELS: i32 = 1 << SHIFT;
-const SHIFT: i32 = 8;
-const HALF: i32 = SUBPIXELS / 2;
+pub(super) const SHIFT: u32 = 8;
+pub(super) const HALF: i32 = SUBPIXELS / 2;
 /// Within this square of pixels, an edge's values across a tile fit in 31 bits.
 pub const GUARD_CENTER: f32 = 4096.0;
 pub const GUARD_RADIUS: f32 = 12288.0;
@@ -37,24 +40,34 @@ pub fn doubled_area(a: &Corner, b: &Corner, c: &Corner) -> f64 {
     f64::from(b.x - a.x) * f64::from(c.y - a.y) - f64::from(c.x - a.x) * f64::from(b.y - a.y)
 }
 
-/// The change of each value from one column, and from one row, to the next.
+/// One float, or a vector of them: both ways of setting up give the same planes.
+pub(super) trait Number: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Number for T {}
+
+/// A value's change from one column, and from one row, to the next. `sides` lead from the first
+/// corner to the others, times [`SUBPIXELS`] over the doubled area.
 #[inline(always)]
-fn gradients([a, b, c]: &[Corner; 3], area: f64) -> [[f32; 4]; 2] {
+pub(super) fn gradient<T: Number>([a, b, c]: [T; 3], [[x1, y1], [x2, y2]]: [[T; 2]; 2]) -> [T; 2] {
+    [(b - a) * y2 - (c - a) * y1, (c - a) * x1 - (b - a) * x2]
+}
+
+/// The value after a move of `x` and `y` pixels.
+#[inline(always)]
+pub(super) fn moved<T: Number>(value: T, [per_column, per_row]: [T; 2], [x, y]: [T; 2]) -> T {
+    value + (per_column * x + per_row * y)
+}
+
+#[inline(always)]
+fn gradients([a, b, c]: &[Corner; 3], area: f64) -> [[f32; 2]; 4] {
     let scale = SUBPIXELS as f32 / area as f32;
-    let (x1, y1) = ((b.x - a.x) as f32 * scale, (b.y - a.y) as f32 * scale);
-    let (x2, y2) = ((c.x - a.x) as f32 * scale, (c.y - a.y) as f32 * scale);
-    let first: [f32; 4] = std::array::from_fn(|i| b.values[i] - a.values[i]);
-    let second: [f32; 4] = std::array::from_fn(|i| c.values[i] - a.values[i]);
-    [
-        std::array::from_fn(|i| first[i] * y2 - second[i] * y1),
-        std::array::from_fn(|i| second[i] * x1 - first[i] * x2),
-    ]
+    let sides = [b, c].map(|to| [(to.x - a.x) as f32 * scale, (to.y - a.y) as f32 * scale]);
+    std::array::from_fn(|i| gradient([a.values[i], b.values[i], c.values[i]], sides))
 }
 
 /// The steepest change of depth from a pixel to the next, which scales the polygon offset.
 pub fn depth_slope(corners: &[Corner; 3], area: f64) -> f32 {
-    let [per_column, per_row] = gradients(corners, area);
-    if area == 0.0 { 0.0 } else { per_column[DEPTH].abs().max(per_row[DEPTH].abs()) }
+    let [per_column, per_row] = gradients(corners, area)[DEPTH];
+    if area == 0.0 { 0.0 } else { per_column.abs().max(per_row.abs()) }
 }
 
 /// The first pixel whose centre is at or after `position`.
@@ -63,86 +76,133 @@ fn first_center(position: i32) -> i32 {
     (position + HALF - 1) >> SHIFT
 }
 
-/// The pixels with their centres in a box, which has its left and bottom sides but not the others.
+/// The pixels with their centres in the box around `corners`, grown by some subpixels each way.
+/// The box has its left and bottom sides, but not the others.
 #[inline(always)]
-fn centers_within(left: i32, bottom: i32, right: i32, top: i32) -> Rect {
+fn centers_around([a, b, c]: [&Corner; 3], [x, y]: [i32; 2]) -> Rect {
     Rect {
-        left: first_center(left),
-        bottom: first_center(bottom),
-        right: first_center(right),
-        top: first_center(top),
+        left: first_center(a.x.min(b.x).min(c.x) - x),
+        bottom: first_center(a.y.min(b.y).min(c.y) - y),
+        right: first_center(a.x.max(b.x).max(c.x) + x),
+        top: first_center(a.y.max(b.y).max(c.y) + y),
     }
 }
 
-impl Edge {
+/// Where a primitive lies.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The corner of the stamp that its bounds start in, before they are limited.
+    origin: [i32; 2],
+    bounds: Rect,
+}
+
+impl Frame {
+    /// `None` if nothing of `whole` is within `limit`.
+    #[inline(always)]
+    pub(super) fn new(whole: Rect, limit: Rect) -> Option<Self> {
+        let (origin, bounds) =
+            ([whole.left, whole.bottom].map(|at| at & -(STAMP as i32)), whole.intersect(limit));
+        (!bounds.is_empty()).then_some(Self { origin, bounds })
+    }
+
+    #[inline(always)]
+    pub fn of_triangle(corners: &[Corner; 3], limit: Rect) -> Option<Self> {
+        Self::new(centers_around(corners.each_ref(), [0; 2]), limit)
+    }
+
+    /// From `corner` to the centre of the origin's pixel, in subpixels.
+    #[inline(always)]
+    fn reach(&self, corner: &Corner) -> [i32; 2] {
+        [self.origin[0] * SUBPIXELS + HALF - corner.x, self.origin[1] * SUBPIXELS + HALF - corner.y]
+    }
+
+    #[inline(always)]
+    fn at_origin(&self, corner: &Corner, value: f32, gradient: [f32; 2]) -> f32 {
+        moved(
+            value,
+            gradient,
+            self.reach(corner).map(|subpixels| subpixels as f32 * (1.0 / SUBPIXELS as f32)),
+        )
+    }
+
+    /// The plane that is `value` at `corner`.
+    #[inline(always)]
+    fn plane(&self, corner: &Corner, value: f32, gradient: [f32; 2], extent: f32) -> Plane {
+        Plane {
+            at_origin: self.at_origin(corner, value, gradient),
+            per_column: gradient[0],
+            per_row: gradient[1],
+            extent,
+        }
+    }
+
     /// The side where `a * (x - at.x) + b * (y - at.y) + margin` is positive. Of two primitives that
     /// share an edge, the one to its right or above it has the centres that lie exactly on it.
     #[inline(always)]
-    fn new(a: i32, b: i32, at: &Corner, margin: i64) -> Self {
-        let exclusive = i64::from((a < 0) | (a == 0) & (b <= 0));
-        let value = i64::from(a) * i64::from(HALF - at.x) + i64::from(b) * i64::from(HALF - at.y);
-        Self { a, b, c: (value + margin - exclusive) >> SHIFT }
+    fn edge(&self, [a, b]: [i32; 2], at: &Corner, margin: i64) -> Edge {
+        let ([x, y], exclusive) = (self.reach(at), i64::from((a < 0) | (a == 0) & (b <= 0)));
+        Edge {
+            a,
+            b,
+            c: (i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y) + margin - exclusive) >> SHIFT,
+        }
     }
-}
 
-impl Corner {
-    /// From this corner to the centre of its pixel, in pixels.
+    /// The edges of a triangle whose doubled area is `area`, each moved out by `margin(number, normal)`.
     #[inline(always)]
-    fn to_center(self) -> [f32; 2] {
-        [self.x, self.y]
-            .map(|position| (HALF - (position & (SUBPIXELS - 1))) as f32 * (1.0 / SUBPIXELS as f32))
+    fn edges(
+        &self,
+        corners: &[Corner; 3],
+        area: f64,
+        mut margin: impl FnMut(usize, [i32; 2]) -> i64,
+    ) -> [Edge; 3] {
+        let sign = if area > 0.0 { 1 } else { -1 };
+        std::array::from_fn(|i| {
+            let (from, to) = (&corners[i], &corners[(i + 1) % 3]);
+            let normal = [(from.y - to.y) * sign, (to.x - from.x) * sign];
+            self.edge(normal, from, margin(i, normal))
+        })
     }
 
-    /// The plane with these gradients that is `value` at this corner.
-    fn plane(&self, value: f32, [per_column, per_row]: [f32; 2], extent: f32) -> Plane {
-        let [x, y] = self.to_center();
-        Plane { at_origin: value + per_column * x + per_row * y, per_column, per_row, extent }
+    /// A primitive with no edges, whose values are those of `first` there.
+    #[inline(always)]
+    pub(super) fn primitive(
+        &self,
+        origin: &Origin,
+        first: &Corner,
+        gradients: [[f32; 2]; 4],
+        extra: usize,
+    ) -> Primitive {
+        let Rect { left, bottom, right, top } = self.bounds;
+        Primitive {
+            origin: self.origin.map(|at| at as i16),
+            pipeline: origin.pipeline,
+            back_facing: origin.back_facing.into(),
+            at_origin: std::array::from_fn(|i| self.at_origin(first, first.values[i], gradients[i])),
+            per_column: gradients.map(|[per_column, _]| per_column),
+            per_row: gradients.map(|[_, per_row]| per_row),
+            vertices: origin.vertices,
+            extra: extra as u32,
+            bounds: [left as i16, bottom as i16, right as i16, top as i16],
+            ..Primitive::default()
+        }
     }
 }
 
 impl Scene {
-    #[inline(always)]
-    fn primitive(&self, origin: &Origin, first: &Corner, [per_column, per_row]: [[f32; 4]; 2]) -> Primitive {
-        let [x, y] = first.to_center();
-        Primitive {
-            origin: [(first.x >> SHIFT) as i16, (first.y >> SHIFT) as i16],
-            pipeline: origin.pipeline,
-            back_facing: origin.back_facing,
-            at_origin: std::array::from_fn(|i| first.values[i] + (per_column[i] * x + per_row[i] * y)),
-            per_column,
-            per_row,
-            vertices: origin.vertices,
-            extra: self.planes.len() as u32,
-            ..Primitive::default()
-        }
-    }
-
-    /// The pixels that a triangle may cover; `grow` widens it by that many subpixels.
-    #[inline(always)]
-    pub fn triangle_bounds([a, b, c]: &[Corner; 3], grow: i32, limit: Rect) -> Rect {
-        let (left, right) = (a.x.min(b.x).min(c.x) - grow, a.x.max(b.x).max(c.x) + grow);
-        let (bottom, top) = (a.y.min(b.y).min(c.y) - grow, a.y.max(b.y).max(c.y) + grow);
-        centers_within(left, bottom, right, top).intersect(limit)
-    }
-
-    /// Adds a triangle whose [`doubled_area`] is `area`, not zero, and whose bounds are not empty.
-    #[inline(always)]
+    /// Adds a triangle whose [`doubled_area`] is `area`, not zero.
+    #[inline]
     pub fn triangle(
         &mut self,
         origin: &Origin,
+        frame: Frame,
         corners: &[Corner; 3],
         area: f64,
-        bounds: Rect,
         depth_offset: f32,
     ) {
-        let mut primitive = self.primitive(origin, &corners[0], gradients(corners, area));
+        let mut primitive = frame.primitive(origin, &corners[0], gradients(corners, area), 0);
         primitive.at_origin[DEPTH] += depth_offset;
-        let sign = if area > 0.0 { 1 } else { -1 };
-        let edge =
-            |from: &Corner, to: &Corner| Edge::new((from.y - to.y) * sign, (to.x - from.x) * sign, from, 0);
-        let [a, b, c] = corners;
-        primitive.edges = [edge(a, b), edge(b, c), edge(c, a)];
-        self.add(bounds, primitive);
+        self.add_with_edges(primitive, frame.edges(corners, area, |_, _| 0));
     }
 
     /// Like [`Self::triangle`], with the edges that have a bit in `boundary` antialiased.
@@ -154,37 +214,36 @@ impl Scene {
         boundary: u8,
         depth_offset: f32,
     ) {
-        let bounds = Self::triangle_bounds(corners, HALF, origin.limit);
-        if bounds.is_empty() {
+        let Some(frame) = Frame::new(centers_around(corners.each_ref(), [HALF; 2]), origin.limit) else {
             return;
-        }
-        self.triangle(origin, corners, area, bounds, depth_offset);
-        let edges = &mut self.primitives.last_mut().expect("just added").edges;
-        for (number, (edge, from)) in edges.iter_mut().zip(corners).enumerate() {
-            let (a, b) = (edge.a as f32, edge.b as f32);
-            let length = (a * a + b * b).sqrt();
-            self.planes.push(if boundary >> number & 1 != 0 {
-                *edge = Edge::new(edge.a, edge.b, from, i64::from(length as i32) * i64::from(HALF));
-                let distance =
-                    (a * (corners[0].x - from.x) as f32 + b * (corners[0].y - from.y) as f32) / length;
-                corners[0].plane(distance / SUBPIXELS as f32 + 0.5, [a / length, b / length], 0.0)
-            } else {
-                corners[0].plane(1.0, [0.0; 2], 0.0)
-            });
-        }
+        };
+        let mut primitive = frame.primitive(origin, &corners[0], gradients(corners, area), self.planes.len());
+        primitive.at_origin[DEPTH] += depth_offset;
+        let edges = frame.edges(corners, area, |number, normal| {
+            let [a, b] = normal.map(|component| component as f32);
+            let (length, smooth) = ((a * a + b * b).sqrt(), boundary >> number & 1 != 0);
+            let (value, gradient) = if smooth { (0.5, [a / length, b / length]) } else { (1.0, [0.0; 2]) };
+            self.planes.push(frame.plane(&corners[number], value, gradient, 0.0));
+            i64::from(smooth) * i64::from(length as i32) * i64::from(HALF)
+        });
+        self.add_with_edges(primitive, edges);
     }
 
     /// A line's values vary along it, by the projection of each pixel's centre (equation 3.5).
     #[inline(always)]
-    fn line_primitive(&self, origin: &Origin, [from, to]: &[Corner; 2], reach: i64) -> Primitive {
+    fn add_line(
+        &mut self,
+        origin: &Origin,
+        frame: Frame,
+        [from, to]: &[Corner; 2],
+        reach: i64,
+        extra: usize,
+    ) {
         let (dx, dy) = (to.x - from.x, to.y - from.y);
         let scale = SUBPIXELS as f32 / (dx as f32 * dx as f32 + dy as f32 * dy as f32);
-        let along = |step: f32| std::array::from_fn(|i| (to.values[i] - from.values[i]) * step);
-        let mut primitive =
-            self.primitive(origin, from, [along(dx as f32 * scale), along(dy as f32 * scale)]);
-        primitive.edges[0] = Edge::new(-dy, dx, from, reach);
-        primitive.edges[1] = Edge::new(dy, -dx, from, reach);
-        primitive
+        let along = |i: usize| [dx, dy].map(|step| (to.values[i] - from.values[i]) * (step as f32 * scale));
+        let edges = [frame.edge([-dy, dx], from, reach), frame.edge([dy, -dx], from, reach), Edge::default()];
+        self.add_with_edges(frame.primitive(origin, from, std::array::from_fn(along), extra), edges);
     }
 
     /// Adds an aliased line, and returns how far it moves the stipple counter. With `counter`, the
@@ -196,27 +255,28 @@ impl Scene {
         let x_major = dx.abs() >= dy.abs();
         let run = if x_major { dx } else { dy };
         // The diamond-exit rule: an end inside a pixel's diamond acts as if it were at the centre.
-        let major = |end: &Corner| {
+        let pixel_after = |end: &Corner| {
             let (x, y) = ((end.x & (SUBPIXELS - 1)) - HALF, (end.y & (SUBPIXELS - 1)) - HALF);
             let (position, offset) = if x_major { (end.x, x) } else { (end.y, y) };
-            if x.abs() + y.abs() < HALF { position - offset } else { position }
+            first_center(position - offset * i32::from(x.abs() + y.abs() < HALF) + i32::from(run < 0))
         };
-        let (start, stop) = if run > 0 {
-            (first_center(major(from)), first_center(major(to)))
-        } else {
-            (first_center(major(to) + 1), first_center(major(from) + 1))
+        let (first, second) = (pixel_after(from), pixel_after(to));
+        let (start, stop) = if run > 0 { (first, second) } else { (second, first) };
+        let around = centers_around([from, to, to], [(width + 1) * HALF; 2]);
+        let whole = match x_major {
+            true => Rect { left: start, right: stop, ..around },
+            false => Rect { bottom: start, top: stop, ..around },
         };
-        let around = Self::triangle_bounds(&[*from, *to, *to], (width + 1) * HALF, Rect::EVERYTHING);
-        let bounds = if x_major {
-            Rect { left: start, right: stop, ..around }
-        } else {
-            Rect { bottom: start, top: stop, ..around }
-        };
-        let bounds = bounds.intersect(origin.limit);
-        if run != 0 && !bounds.is_empty() {
-            let primitive = self.line_primitive(origin, ends, i64::from(run.abs()) * i64::from(width * HALF));
+        if let Some(frame) = Frame::new(whole, origin.limit).filter(|_| run != 0) {
+            self.add_line(
+                origin,
+                frame,
+                ends,
+                i64::from(run.abs()) * i64::from(width * HALF),
+                self.planes.len(),
+            );
             if let Some(counter) = counter {
-                let here = i32::from(primitive.origin[usize::from(!x_major)]);
+                let here = frame.origin[usize::from(!x_major)];
                 let (passed, step) = if run > 0 { (here - start, 1.0) } else { (stop - 1 - here, -1.0) };
                 let (per_column, per_row) = if x_major { (step, 0.0) } else { (0.0, step) };
                 self.planes.push(Plane {
@@ -226,7 +286,6 @@ impl Scene {
                     extent: 0.0,
                 });
             }
-            self.add(bounds, primitive);
         }
         (stop - start).max(0) as f32
     }
@@ -245,19 +304,25 @@ impl Scene {
         let subpixels = (dx * dx + dy * dy).sqrt();
         let (length, [x, y]) = (subpixels / SUBPIXELS as f32, [dx / subpixels, dy / subpixels]);
         let reach = (width + 1.0) * HALF as f32;
-        let grow_x = (y.abs() * reach + x.abs() * HALF as f32) as i32;
-        let grow_y = (x.abs() * reach + y.abs() * HALF as f32) as i32;
-        let (left, right) = (from.x.min(to.x) - grow_x, from.x.max(to.x) + grow_x);
-        let (bottom, top) = (from.y.min(to.y) - grow_y, from.y.max(to.y) + grow_y);
-        let bounds = centers_within(left, bottom, right, top).intersect(origin.limit);
-        if subpixels > 0.0 && !bounds.is_empty() {
-            let primitive =
-                self.line_primitive(origin, ends, i64::from(subpixels as i32 + 1) * i64::from(reach as i32));
+        let grow =
+            [[x, y], [y, x]].map(|[along, across]| (across.abs() * reach + along.abs() * HALF as f32) as i32);
+        if let Some(frame) =
+            Frame::new(centers_around([from, to, to], grow), origin.limit).filter(|_| subpixels > 0.0)
+        {
+            self.add_line(
+                origin,
+                frame,
+                ends,
+                i64::from(subpixels as i32 + 1) * i64::from(reach as i32),
+                self.planes.len(),
+            );
             if let Some(counter) = counter {
-                self.planes.push(from.plane(counter, [x, y], 0.0));
+                self.planes.push(frame.plane(from, counter, [x, y], 0.0));
             }
-            self.planes.extend([from.plane(-0.5 * length, [x, y], length), from.plane(0.0, [-y, x], width)]);
-            self.add(bounds, primitive);
+            self.planes.extend([
+                frame.plane(from, -0.5 * length, [x, y], length),
+                frame.plane(from, 0.0, [-y, x], width),
+            ]);
         }
         length
     }
@@ -268,18 +333,14 @@ impl Scene {
     pub fn point(&mut self, origin: &Origin, at: &Corner, size: f32, mapped: Option<(f32, i32)>) {
         // Moving an aliased point by the least step gives its ties to the pixel that `floor` names.
         let (grow, nudge) = mapped.map_or((0, 1), |(_, grow)| (grow, 0));
-        let half = (size * HALF as f32) as i32 + grow;
-        let (x, y) = (at.x + nudge, at.y + nudge);
-        let bounds = centers_within(x - half, y - half, x + half, y + half).intersect(origin.limit);
-        if !bounds.is_empty() {
-            let primitive = self.primitive(origin, at, [[0.0; 4]; 2]);
+        let centre = Corner { x: at.x + nudge, y: at.y + nudge, ..*at };
+        let whole = centers_around([&centre; 3], [(size * HALF as f32) as i32 + grow; 2]);
+        if let Some(frame) = Frame::new(whole, origin.limit) {
+            self.add(frame.primitive(origin, at, [[0.0; 2]; 4], self.planes.len()));
             if let Some((upwards, _)) = mapped {
-                self.planes.extend([
-                    at.plane(0.5, [1.0 / size, 0.0], size),
-                    at.plane(0.5, [0.0, upwards / size], size),
-                ]);
+                let gradients = [[1.0 / size, 0.0], [0.0, upwards / size]];
+                self.planes.extend(gradients.map(|gradient| frame.plane(at, 0.5, gradient, size)));
             }
-            self.add(bounds, primitive);
         }
     }
 }

@@ -4,6 +4,7 @@
 
 use super::batch::{Batch, Stamp};
 use crate::image::tile::STAMPS_ACROSS;
+use crate::simd::LANES;
 
 const STAMPS_IN_TILE: usize = STAMPS_ACROSS * STAMPS_ACROSS;
 /// More stamps than this are shaded without waiting, while they are still in the cache.
@@ -33,6 +34,12 @@ impl<'a> Room<'_, 'a> {
     pub fn push(&mut self, stamp: Stamp<'a>) {
         self.stamps[self.length % (2 * STAMPS_IN_TILE)] = stamp;
         self.length += usize::from(stamp.mask != 0);
+    }
+
+    #[inline(always)]
+    pub fn push_block(&mut self, stamps: [Stamp<'a>; LANES]) {
+        self.stamps[self.length % STAMPS_IN_TILE..][..LANES].copy_from_slice(&stamps);
+        self.length += LANES;
     }
 }
 
@@ -96,12 +103,16 @@ impl<'a> Waiting<'a> {
 
     /// Goes from the last stamp back, packing what is left against the end. Returns where that starts.
     fn drop_hidden(&mut self) -> usize {
-        if !self.runs.iter().any(|(batch, _)| batch.pipeline.hides) {
+        let Some(last) = self.runs.iter().rposition(|(batch, _)| batch.pipeline.hides) else { return 0 };
+        let runs = &mut self.runs[..=last];
+        let count: usize = runs.iter().map(|(_, length)| length).sum();
+        // With little drawn, little can be hidden.
+        if count <= STAMPS_IN_TILE + 2 * STAMPS_ACROSS {
             return 0;
         }
-        let stamps = &mut self.stamps[..self.tested];
-        let (mut hidden, mut from, mut to) = ([0_u16; STAMPS_IN_TILE], stamps.len(), stamps.len());
-        for (batch, length) in self.runs.iter_mut().rev() {
+        let stamps = &mut self.stamps[..count];
+        let (mut hidden, mut from, mut to) = ([0_u16; STAMPS_IN_TILE], count, count);
+        for (batch, length) in runs.iter_mut().rev() {
             let (end, hides) = (to, if batch.pipeline.hides { u16::MAX } else { 0 });
             for at in (from - *length..from).rev() {
                 let stamp = stamps[at];

@@ -25,7 +25,7 @@ pub fn draw<S: Simd>(
     for one in stamps.chunks_mut(1) {
         let ([x, y], place) = (batch.window_position(&one[0]), usize::from(one[0].place));
         let watched = [x, y] == [watch.x, watch.y].map(|at| at & !(STAMP as i32 - 1)) && has(one[0].mask);
-        let mut fate = Fate { back_facing: one[0].primitive.back_facing, ..Fate::default() };
+        let mut fate = Fate { back_facing: one[0].primitive.is_back_facing(), ..Fate::default() };
         one[0].mask &= lanes_within(state.scissor, x, y);
         fate.scissored = !has(one[0].mask);
         stipple::apply(simd, batch, one);

@@ -19,13 +19,14 @@ pub struct Levels {
 }
 
 /// Stamps, a bit each, whose lanes all use one image and one filter.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 pub struct Group {
     pub stamps: u16,
     pub image: u8,
     pub filter: Filter,
 }
 
+#[derive(Zeroable)]
 pub struct Choice {
     groups: [Group; BATCH],
     group_count: usize,
@@ -133,16 +134,15 @@ pub fn choose<S: Simd>(
     lookup: &Lookup<'_>,
     cube: Option<&Faces>,
     levels: &mut Levels,
-) -> Choice {
+    choice: &mut Choice,
+) {
     let (parameters, all) = (&sampler.parameters, (1 << lookup.count) - 1);
-    let mut choice = Choice {
-        groups: [Group { stamps: all as u16, image: 0, filter: parameters.magnify }; BATCH],
-        group_count: 1,
-        mixed: cube.map_or(0, |cube| cube.straddling),
-        varies: false,
-        between_levels: 0,
-        stretched: 0,
-    };
+    choice.groups[0] = Group { stamps: all as u16, image: 0, filter: parameters.magnify };
+    (choice.group_count, choice.mixed) = (1, cube.map_or(0, |cube| cube.straddling));
+    (choice.varies, choice.between_levels, choice.stretched) = (false, 0, 0);
+    if !sampler.uses_lod() && cube.is_none() {
+        return;
+    }
     // Each stamp's level, or -1 where it is magnified and that changes the filter.
     let mut keys = [0; BATCH];
     // Section 3.8.9: this keeps a minified texture from looking sharper than a magnified one.
@@ -205,7 +205,6 @@ pub fn choose<S: Simd>(
             (choice.group_count, rest) = (choice.group_count + 1, rest & !stamps);
         }
     }
-    choice
 }
 
 /// Sets the coordinates of probe `number`, and its weight in the running mean. Returns the stamps

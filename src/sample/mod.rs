@@ -65,6 +65,7 @@ pub struct Scratch {
 #[derive(Zeroable)]
 struct Filtering {
     levels: Levels,
+    choice: Choice,
     cube: cube::Faces,
     probe: [Row; 3],
     probe_weight: Row,
@@ -174,14 +175,14 @@ impl Sampler {
     }
 
     fn sample<S: Simd>(&self, simd: S, lookup: &Lookup<'_>, scratch: &mut Filtering, out: &mut [Row<u32>]) {
-        let Filtering { levels, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
+        let Filtering { levels, choice, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
         let mut coordinates = lookup.coordinates;
         let cube = (self.parameters.shape == Shape::Cube).then(|| {
             cube::project(simd, lookup.coordinates, lookup.count, self.uses_lod(), cube);
             coordinates = [&cube.s, &cube.t, coordinates[2]];
             &*cube
         });
-        let choice = &lod::choose(simd, self, lookup, cube, levels);
+        lod::choose(simd, self, lookup, cube, levels, choice);
         let Parameters { magnify, minify, .. } = self.parameters;
         let mut plan = Plan {
             coordinates,

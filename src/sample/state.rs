@@ -21,7 +21,8 @@ pub enum Wrap {
     ClampToBorder,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Zeroable)]
+#[repr(u8)]
 pub enum Filter {
     Nearest,
     Linear,

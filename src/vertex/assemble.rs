@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Mode, Run};
 
 /// A point, line or triangle. It always has three vertices, of which the last gives flat colours.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub struct Element {
     pub vertices: [u32; 3],

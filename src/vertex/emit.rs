@@ -2,11 +2,11 @@
 
 use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
-use super::primitives::{self, Sink, Source, fan};
+use super::primitives::{Sink, Source, Walker, fan};
 use super::record::{BLOCKS, Job};
-use super::{MAX_WIDTH, program, varyings};
+use super::{MAX_WIDTH, program, triangles, varyings};
 use crate::image::Rect;
-use crate::raster::{Corner, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
+use crate::raster::{Corner, Frame, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
 use crate::simd::*;
 
 /// Where a piece's primitives go.
@@ -24,17 +24,17 @@ const POINTS: usize = 0;
 const LINES: usize = 1;
 const POLYGONS: usize = 2;
 
-struct Emitter<'a> {
-    to: Destination<'a>,
+pub struct Emitter<'a> {
+    pub to: Destination<'a>,
     job: &'a Job<'a>,
     vertices: &'a Vertices,
     layout: Layout,
     /// Where the varyings start, and the slots that each vertex takes.
-    varyings: (usize, usize),
+    pub varyings: (usize, usize),
     pipelines: [Option<u16>; 3],
     drawable: Rect,
     /// Triangles are cut to the viewport here, since the clipper lets them reach the guard band.
-    in_viewport: Rect,
+    pub in_viewport: Rect,
     line_width: i32,
     /// The blocks with a vertex of some primitive. Only those are lit.
     used: [bool; BLOCKS],
@@ -53,6 +53,7 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
     position::project(simd, job, window, &mut work.vertices);
 
     let drawable = to.scene.states[to.state].drawable(to.target);
+    let watched = to.scene.states[to.state].watch.is_some();
     let mut emitter = Emitter {
         to,
         job,
@@ -65,7 +66,12 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
         line_width: ((job.state.lines.width.min(MAX_WIDTH) + 0.5) as i32).max(1),
         used: [false; BLOCKS],
     };
-    primitives::walk(job, &window, &work.vertices, &mut work.clipper, &mut emitter);
+    match Walker::new(job, window, &work.vertices, &mut work.clipper, false) {
+        // A watched draw takes the general way, which tests compare with the other.
+        Some(mut walker) if walker.plain && !watched => triangles::walk(simd, &mut walker, &mut emitter),
+        Some(mut walker) => walker.all(&mut emitter),
+        None => {}
+    }
 
     let (used, all) = (&emitter.used[..job.blocks()], &mut emitter.to.scene.varyings);
     if let Some(last) = used.iter().rposition(|&used| used).filter(|_| slots > 0) {
@@ -85,10 +91,20 @@ impl Emitter<'_> {
         let pipeline = self.pipelines[class].unwrap_or_else(|| self.add_pipeline(class));
         let (start, slots) = self.varyings;
         let vertices = source.vertices.map(|vertex| {
-            self.used[vertex / LANES] = true;
+            self.mark_used(vertex);
             (start + vertex * slots) as u32
         });
         Origin { vertices, pipeline, back_facing: source.back_facing, limit }
+    }
+
+    #[inline(always)]
+    pub fn mark_used(&mut self, vertex: usize) {
+        self.used[vertex / LANES % BLOCKS] = true;
+    }
+
+    #[inline(always)]
+    pub fn polygon_pipeline(&mut self) -> u16 {
+        self.pipelines[POLYGONS].unwrap_or_else(|| self.add_pipeline(POLYGONS))
     }
 
     #[cold]
@@ -108,19 +124,14 @@ impl Emitter<'_> {
 
     #[inline(always)]
     fn fill(&mut self, source: Source, corners: &[Corner; 3], area: f64, depth_offset: f32) {
-        let bounds = Scene::triangle_bounds(corners, 0, self.in_viewport);
-        if !bounds.is_empty() & (area != 0.0) {
-            let origin = self.origin(source, POLYGONS, bounds);
-            self.to.scene.triangle(&origin, corners, area, bounds, depth_offset);
+        if let Some(frame) = Frame::of_triangle(corners, self.in_viewport).filter(|_| area != 0.0) {
+            let origin = self.origin(source, POLYGONS, self.in_viewport);
+            self.to.scene.triangle(&origin, frame, corners, area, depth_offset);
         }
     }
 }
 
 impl Sink for Emitter<'_> {
-    fn clips_exactly(&self) -> bool {
-        false
-    }
-
     fn depth_unit(&self) -> f32 {
         // Near 1, a float rounds away the last of 24 bits.
         if self.to.target.depth_scale() > 65536.0 { 2.0 } else { 1.0 }

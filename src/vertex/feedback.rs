@@ -2,7 +2,7 @@
 
 use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
-use super::primitives::{self, Sink, Source};
+use super::primitives::{Sink, Source, Walker};
 use super::record::{BLOCKS, Job};
 use super::{Needs, program, varyings};
 use crate::raster::{Corner, Layout, TEXTURE_UNITS};
@@ -88,7 +88,9 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
     position::project(simd, job, window, &mut work.vertices);
     let vertices = &work.vertices;
     let mut reporter = Reporter { job, window, vertices, layout, varyings, slots, polygon: Vec::new(), sink };
-    primitives::walk(job, &window, vertices, &mut work.clipper, &mut reporter);
+    if let Some(mut walker) = Walker::new(job, window, vertices, &mut work.clipper, true) {
+        walker.all(&mut reporter);
+    }
 }
 
 impl Reporter<'_> {
@@ -140,10 +142,6 @@ impl Reporter<'_> {
 }
 
 impl Sink for Reporter<'_> {
-    fn clips_exactly(&self) -> bool {
-        true
-    }
-
     fn depth_unit(&self) -> f32 {
         1.0 / (1 << 23) as f32
     }

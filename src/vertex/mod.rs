@@ -17,6 +17,7 @@ mod program;
 mod record;
 mod state;
 mod texgen;
+mod triangles;
 mod varyings;
 
 pub use emit::{Destination, rasterize};

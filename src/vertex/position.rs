@@ -41,7 +41,8 @@ impl Default for Work {
 #[derive(Zeroable)]
 pub struct Vertices {
     pub clip: [[Lanes; 4]; BLOCKS],
-    /// The bits of fixed-point x and y, then depth and 1/w.
+    /// The bits of fixed-point x and y, then depth and 1/w. That is made negative where the vertex
+    /// is outside a plane that filled triangles are cut at.
     window: [[[f32; 4]; LANES]; BLOCKS],
     codes: [Lanes<u32>; BLOCKS],
     pub distances: [[Lanes; BLOCKS]; CLIP_PLANES],
@@ -57,10 +58,16 @@ impl Vertices {
         self.codes[vertex / LANES][vertex % LANES]
     }
 
+    #[inline(always)]
+    pub fn window(&self, vertex: usize) -> [f32; 4] {
+        self.window.as_flattened()[vertex % (BLOCKS * LANES)]
+    }
+
     /// The corner at a vertex that is number `place` of its element.
     #[inline(always)]
     pub fn corner(&self, vertex: usize, place: usize) -> Corner {
-        let [x, y, depth, scale] = self.window.as_flattened()[vertex];
+        let [x, y, depth, scale] = self.window(vertex);
+        let scale = scale.abs();
         let weight = |of: usize| if place == of { scale } else { 0.0 };
         Corner { x: x.to_bits() as i32, y: y.to_bits() as i32, values: [depth, scale, weight(1), weight(2)] }
     }
@@ -172,7 +179,9 @@ pub fn project<S: Simd>(simd: S, job: &Job<'_>, window: Window, out: &mut Vertic
             (x - GUARD_CENTER).abs().simd_lt(SAFE_RADIUS) & (y - GUARD_CENTER).abs().simd_lt(SAFE_RADIUS);
         code = code & tested | bit_where(!(guarded & scale.simd_gt(0.0)), UNGUARDED.ilog2());
         out.codes[block].store(code);
-        out.window[block] = to_records([snap(x), snap(y), depth, scale]);
+        let mark = (code & !SIDES as i32).simd_gt(0).to_vector() & i32::MIN;
+        out.window[block] =
+            to_records([snap(x), snap(y), depth, (scale.bitcast::<Ints<S>>() | mark).bitcast()]);
         let live = Ints::from_fn(simd, |lane| lane as i32)
             .simd_lt((job.vertices - block * LANES) as i32)
             .to_vector();

@@ -17,8 +17,6 @@ pub struct Source {
 
 /// Takes the primitives of a piece, in order.
 pub trait Sink {
-    /// Whether filled triangles must be cut to the view volume, and not only to the guard band.
-    fn clips_exactly(&self) -> bool;
     /// The least difference of depth that is sure to be seen.
     fn depth_unit(&self) -> f32;
     fn point(&mut self, source: Source, at: &Corner);
@@ -28,37 +26,78 @@ pub trait Sink {
     fn polygon(&mut self, source: Source, outline: &[Outline], area: f64, depth_offset: f32);
 }
 
-pub fn walk(
-    job: &Job<'_>,
-    window: &Window,
-    vertices: &Vertices,
-    clipper: &mut Clipper,
-    sink: &mut impl Sink,
-) {
-    if vertices.all_codes & !UNGUARDED & (2 * UNGUARDED - 1) != 0 {
-        return;
+/// Takes the elements of a piece, one by one, to a sink.
+pub struct Walker<'a> {
+    pub job: &'a Job<'a>,
+    pub vertices: &'a Vertices,
+    window: Window,
+    clipper: &'a mut Clipper,
+    /// The planes that triangles are cut at.
+    cuts: u32,
+    /// Triangles are filled, not smooth and not offset.
+    pub plain: bool,
+}
+
+impl<'a> Walker<'a> {
+    /// `None` if the whole piece is outside one plane. With `exact`, filled triangles are cut to the
+    /// view volume, and not only to the guard band.
+    pub fn new(
+        job: &'a Job<'a>,
+        window: Window,
+        vertices: &'a Vertices,
+        clipper: &'a mut Clipper,
+        exact: bool,
+    ) -> Option<Self> {
+        let polygons = &job.state.polygons;
+        let filled = polygons.mode == [PolygonMode::Fill; 2];
+        let cuts = if exact || !filled { !0 } else { !SIDES };
+        let plain = filled && !polygons.smooth && !polygons.offset[PolygonMode::Fill as usize];
+        (vertices.all_codes & (UNGUARDED - 1) == 0).then_some(Self {
+            job,
+            vertices,
+            window,
+            clipper,
+            cuts,
+            plain,
+        })
     }
-    let polygons = job.state.polygons;
-    let exact = sink.clips_exactly() || polygons.mode != [PolygonMode::Fill; 2];
-    let cuts = if exact { !0 } else { !SIDES };
-    let plain = !polygons.smooth
-        && polygons.mode == [PolygonMode::Fill; 2]
-        && !polygons.offset[PolygonMode::Fill as usize];
-    let inside = vertices.any_code == 0;
-    for element in job.elements {
-        let numbers = element.vertices.map(|vertex| (vertex - job.first_vertex) as usize);
-        let mut codes = 0;
-        if !inside {
-            let [a, b, c] = numbers.map(|vertex| vertices.code(vertex));
-            if a & b & c & !UNGUARDED != 0 {
-                continue;
-            }
-            codes = a | b | c;
+
+    #[inline(always)]
+    fn numbers(&self, element: &Element) -> [usize; 3] {
+        element.vertices.map(|vertex| (vertex - self.job.first_vertex) as usize)
+    }
+
+    /// The union of the element's codes; `None` if all its vertices are outside one plane.
+    #[inline(always)]
+    fn codes(&self, element: &Element) -> Option<u32> {
+        if self.vertices.any_code == 0 {
+            return Some(0);
         }
+        let [a, b, c] = self.numbers(element).map(|vertex| self.vertices.code(vertex));
+        (a & b & c & !UNGUARDED == 0).then_some(a | b | c)
+    }
+
+    #[inline(always)]
+    pub fn is_outside(&self, element: &Element) -> bool {
+        self.codes(element).is_none()
+    }
+
+    pub fn all(&mut self, sink: &mut impl Sink) {
+        for element in self.job.elements {
+            if !self.is_outside(element) {
+                self.element(element, sink);
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn element(&mut self, element: &Element, sink: &mut impl Sink) {
+        let Some(codes) = self.codes(element) else { return };
+        let (numbers, vertices, polygons) = (self.numbers(element), self.vertices, &self.job.state.polygons);
         let corner = |place: usize| vertices.corner(numbers[place], place);
         let front = Source { vertices: numbers, back_facing: false };
         if element.flags & (POINT | LINE) == 0 {
-            if plain && codes & cuts == 0 {
+            if self.plain && codes & self.cuts == 0 {
                 let corners = [corner(0), corner(1), corner(2)];
                 let area = doubled_area(&corners[0], &corners[1], &corners[2]);
                 let back_facing = (area > 0.0) == polygons.front_is_clockwise;
@@ -66,13 +105,19 @@ pub fn walk(
                     sink.triangle(Source { back_facing, ..front }, &corners, area);
                 }
             } else {
-                triangle(job, window, vertices, clipper, (element, numbers, codes & cuts), sink);
+                triangle(
+                    self.job,
+                    &self.window,
+                    vertices,
+                    self.clipper,
+                    (element, numbers, codes & self.cuts),
+                    sink,
+                );
             }
         } else if element.flags & LINE != 0 {
-            let ends = if codes == 0 {
-                Some([corner(0), corner(1)])
-            } else {
-                clip::line(vertices, window, numbers, codes)
+            let ends = match codes {
+                0 => Some([corner(0), corner(1)]),
+                _ => clip::line(vertices, &self.window, numbers, codes),
             };
             if let Some(ends) = ends {
                 sink.line(front, &ends, element.flags & RESTARTS_STIPPLE != 0);

@@ -10,7 +10,7 @@ use crate::simd::*;
 /// The most elements in a piece. Its working set then fits the second-level cache.
 const PIECE: usize = 1024;
 /// The most blocks of vertices in a piece.
-pub const BLOCKS: usize = 3 * PIECE / LANES + 1;
+pub const BLOCKS: usize = (3 * PIECE / LANES + 1).next_power_of_two();
 const CACHE: usize = 4096;
 
 /// Where an attribute's values are.

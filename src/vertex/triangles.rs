@@ -1,0 +1,147 @@
+//! Culling plain triangles sixteen at a time, and gathering the rest to be set up the same way.
+
+use super::assemble::{Element, LINE, POINT};
+use super::emit::Emitter;
+use super::position::Vertices;
+use super::primitives::Walker;
+use crate::raster::Triangles;
+use crate::simd::*;
+
+/// Fewer triangles than this are quicker one by one.
+const FEWEST: usize = 4;
+
+/// The triangles that survived culling and wait for a whole vector.
+struct Survivors {
+    elements: [Element; 2 * LANES],
+    count: usize,
+}
+
+#[inline(always)]
+fn corner<S: Simd>(
+    simd: S,
+    vertices: &Vertices,
+    first: u32,
+    elements: &[Element; LANES],
+    place: usize,
+) -> [Floats<S>; 4] {
+    let mut records = [[0.0; 4]; LANES];
+    for (record, element) in records.iter_mut().zip(elements) {
+        *record = vertices.window(element.vertices[place].wrapping_sub(first) as usize);
+    }
+    from_records(simd, &records)
+}
+
+#[inline(always)]
+fn gather<S: Simd>(
+    simd: S,
+    walker: &Walker<'_>,
+    elements: &[Element; LANES],
+    emitter: &Emitter<'_>,
+) -> Triangles<S> {
+    let (vertices, first) = (walker.vertices, walker.job.first_vertex);
+    let corners = [
+        corner(simd, vertices, first, elements, 0),
+        corner(simd, vertices, first, elements, 1),
+        corner(simd, vertices, first, elements, 2),
+    ];
+    Triangles::new(corners, emitter.in_viewport)
+}
+
+#[inline(always)]
+fn back_facing<S: Simd>(walker: &Walker<'_>, triangles: &Triangles<S>) -> Mask<S> {
+    if walker.job.state.polygons.front_is_clockwise { !triangles.clockwise } else { triangles.clockwise }
+}
+
+/// The lanes to set up together, and those that must take the general way.
+#[simd]
+#[inline(never)]
+fn sort<S: Simd>(
+    simd: S,
+    walker: &Walker<'_>,
+    elements: &[Element; LANES],
+    emitter: &Emitter<'_>,
+) -> (u32, u32) {
+    let flags = from_records(simd, bytemuck::cast_ref(elements))[3].bitcast::<Ints<S>>();
+    let others = (flags & (POINT | LINE) as i32).simd_gt(0);
+    if others.all_true() {
+        return (0, u32::MAX);
+    }
+    let triangles = gather(simd, walker, elements, emitter);
+    let ([cull_front, cull_back], back) = (walker.job.state.polygons.cull, back_facing(walker, &triangles));
+    let culled = back & Mask::splat(simd, cull_back) | !back & Mask::splat(simd, cull_front);
+    let general = others | triangles.marked() | triangles.large & !triangles.empty;
+    ((!(general | triangles.empty | culled)).to_bitmask() as u32, general.to_bitmask() as u32)
+}
+
+#[simd]
+#[inline(never)]
+fn set_up<S: Simd>(
+    simd: S,
+    walker: &Walker<'_>,
+    elements: &[Element; LANES],
+    count: usize,
+    emitter: &mut Emitter<'_>,
+) {
+    let triangles = gather(simd, walker, elements, emitter);
+    let first = walker.job.first_vertex;
+    for vertex in elements[..count].iter().flat_map(|element| element.vertices) {
+        emitter.mark_used((vertex - first) as usize);
+    }
+    let ([a, b, c, _], (start, slots)) = (from_records(simd, bytemuck::cast_ref(elements)), emitter.varyings);
+    let mut vertices = [a.bitcast::<Ints<S>>(), b.bitcast(), c.bitcast()];
+    for vertex in &mut vertices {
+        let number = (*vertex - first as i32).bitcast::<Pairs<S>>();
+        *vertex =
+            number.pairwise_dot_product(Ints::splat(simd, slots as i32).bitcast::<Pairs<S>>()) + start as i32;
+    }
+    let pipeline = emitter.polygon_pipeline();
+    triangles.add_to(emitter.to.scene, count, vertices, pipeline, back_facing(walker, &triangles));
+}
+
+impl Survivors {
+    /// Sets up the first vector's worth.
+    #[inline(always)]
+    fn flush<S: Simd>(&mut self, simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>) {
+        let count = self.count.min(LANES);
+        if count < FEWEST {
+            self.elements[..count].iter().for_each(|element| walker.element(element, emitter));
+        } else {
+            set_up(simd, walker, self.elements.first_chunk().expect("it holds two"), count, emitter);
+            self.elements.copy_within(LANES.., 0);
+        }
+        self.count -= count;
+    }
+}
+
+/// Sends the elements of a job whose triangles are plain to `emitter`, in order.
+pub fn walk<S: Simd>(simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>) {
+    let all = walker.job.elements;
+    if all.len() < FEWEST {
+        return all.iter().for_each(|element| walker.element(element, emitter));
+    }
+    let (whole, rest) = all.as_chunks::<LANES>();
+    let mut last = [all[0]; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut survivors = Survivors { elements: [all[0]; 2 * LANES], count: 0 };
+    for (elements, live) in
+        whole.iter().map(|elements| (elements, 0xffff)).chain([(&last, (1 << rest.len()) - 1)])
+    {
+        let (kept, general) = if live == 0 { (0, 0) } else { sort(simd, walker, elements, emitter) };
+        for lane in set_bits((kept | general) & live) {
+            let element = &elements[lane % LANES];
+            if general >> lane & 1 == 0 {
+                survivors.elements[survivors.count % (2 * LANES)] = *element;
+                survivors.count += 1;
+            } else if !walker.is_outside(element) {
+                while survivors.count > 0 {
+                    survivors.flush(simd, walker, emitter);
+                }
+                walker.element(element, emitter);
+            }
+        }
+        if survivors.count >= LANES {
+            survivors.flush(simd, walker, emitter);
+        }
+    }
+    survivors.flush(simd, walker, emitter);
+}
