@@ -6,7 +6,7 @@ use crate::simd::Isa;
 use once_cell::sync::Lazy;
 
 /// The version of OpenGL that we implement.
-pub const VERSION: (u8, u8) = (1, 5);
+pub const VERSION: (u8, u8) = (2, 1);
 
 const PRODUCT: &str = "opengl32-rs";
 
