@@ -44,6 +44,7 @@ pub unsafe fn shader_source(
     strings: *const *const c_char,
     lengths: *const i32,
 ) -> Result {
+    gl.shared.shaders.lock().shader(shader)?;
     if strings.is_null() {
         return Err(Error::InvalidValue("the array of strings is null"));
     }

@@ -63,58 +63,62 @@ pub struct Matrices {
 
 impl Context {
     #[inline]
-    fn current_stack(&mut self) -> (&mut Stack, Dirty) {
-        let matrices = &mut self.matrices;
-        match self.matrix_mode {
+    fn current_stack(&mut self) -> Result<(&mut Stack, Dirty)> {
+        let (unit, matrices) = (self.fixed_function_unit(), &mut self.matrices);
+        Ok(match self.matrix_mode {
             MatrixMode::Modelview => (&mut matrices.modelview, Dirty::MODELVIEW),
             MatrixMode::Projection => (&mut matrices.projection, Dirty::PROJECTION),
-            MatrixMode::Texture => (&mut matrices.texture[self.active_texture], Dirty::TEXTURE_MATRIX),
+            MatrixMode::Texture => (&mut matrices.texture[unit?], Dirty::TEXTURE_MATRIX),
             MatrixMode::Program(index) => (&mut matrices.program[usize::from(index)], Dirty::PARAMETERS),
-        }
+        })
     }
 
     /// Replaces the current matrix by a function of it.
     #[inline(always)]
-    fn transform(&mut self, change: impl FnOnce(&Mat4) -> Mat4) {
-        let (stack, dirty) = self.current_stack();
+    fn transform(&mut self, change: impl FnOnce(&Mat4) -> Mat4) -> Result {
+        let (stack, dirty) = self.current_stack()?;
         let matrix = change(&stack.top);
-        self.set(dirty, |gl| &mut gl.current_stack().0.top, matrix);
+        if matrix != stack.top {
+            self.change(dirty);
+            self.current_stack()?.0.top = matrix;
+        }
+        Ok(())
     }
 
-    fn load(&mut self, matrix: &Mat4) {
-        self.transform(|_| *matrix);
+    fn load(&mut self, matrix: &Mat4) -> Result {
+        self.transform(|_| *matrix)
     }
 
-    fn multiply(&mut self, matrix: &Mat4) {
-        self.transform(|top| top.mul_mat4(matrix));
+    fn multiply(&mut self, matrix: &Mat4) -> Result {
+        self.transform(|top| top.mul_mat4(matrix))
     }
 
     pub fn matrix_mode(&mut self, mode: MatrixMode) {
         self.matrix_mode = mode;
     }
 
-    pub fn load_identity(&mut self) {
-        self.load(&Mat4::IDENTITY);
+    pub fn load_identity(&mut self) -> Result {
+        self.load(&Mat4::IDENTITY)
     }
 
-    pub fn load_matrix(&mut self, columns: [f32; 16]) {
-        self.load(&Mat4::from_cols_array(&columns));
+    pub fn load_matrix(&mut self, columns: [f32; 16]) -> Result {
+        self.load(&Mat4::from_cols_array(&columns))
     }
 
-    pub fn mult_matrix(&mut self, columns: [f32; 16]) {
-        self.multiply(&Mat4::from_cols_array(&columns));
+    pub fn mult_matrix(&mut self, columns: [f32; 16]) -> Result {
+        self.multiply(&Mat4::from_cols_array(&columns))
     }
 
-    pub fn load_transpose_matrix(&mut self, rows: [f32; 16]) {
-        self.load(&Mat4::from_cols_array(&rows).transpose());
+    pub fn load_transpose_matrix(&mut self, rows: [f32; 16]) -> Result {
+        self.load(&Mat4::from_cols_array(&rows).transpose())
     }
 
-    pub fn mult_transpose_matrix(&mut self, rows: [f32; 16]) {
-        self.multiply(&Mat4::from_cols_array(&rows).transpose());
+    pub fn mult_transpose_matrix(&mut self, rows: [f32; 16]) -> Result {
+        self.multiply(&Mat4::from_cols_array(&rows).transpose())
     }
 
     pub fn push_matrix(&mut self) -> Result {
-        let (stack, _) = self.current_stack();
+        let (stack, _) = self.current_stack()?;
         if stack.below.len() + 1 == STACK_DEPTH {
             return Err(Error::StackOverflow);
         }
@@ -123,28 +127,27 @@ impl Context {
     }
 
     pub fn pop_matrix(&mut self) -> Result {
-        let matrix = self.current_stack().0.below.pop().ok_or(Error::StackUnderflow)?;
-        self.load(&matrix);
-        Ok(())
+        let matrix = self.current_stack()?.0.below.pop().ok_or(Error::StackUnderflow)?;
+        self.load(&matrix)
     }
 
-    pub fn translate(&mut self, x: f32, y: f32, z: f32) {
+    pub fn translate(&mut self, x: f32, y: f32, z: f32) -> Result {
         self.transform(|top| {
             Mat4::from_cols(top.x_axis, top.y_axis, top.z_axis, *top * Vec4::new(x, y, z, 1.0))
-        });
+        })
     }
 
-    pub fn scale(&mut self, x: f32, y: f32, z: f32) {
-        self.transform(|top| Mat4::from_cols(top.x_axis * x, top.y_axis * y, top.z_axis * z, top.w_axis));
+    pub fn scale(&mut self, x: f32, y: f32, z: f32) -> Result {
+        self.transform(|top| Mat4::from_cols(top.x_axis * x, top.y_axis * y, top.z_axis * z, top.w_axis))
     }
 
-    pub fn rotate(&mut self, degrees: f32, x: f32, y: f32, z: f32) {
+    pub fn rotate(&mut self, degrees: f32, x: f32, y: f32, z: f32) -> Result {
         // In double precision no axis is too short or too long to square. One of no length turns nothing.
         let Some(axis) = Vec3::new(x, y, z).as_dvec3().try_normalize().map(|axis| axis.as_vec3()) else {
-            return;
+            return Ok(());
         };
         if degrees == 0.0 {
-            return;
+            return Ok(());
         }
         let degrees = if degrees.abs() > 360.0 { libm::fmodf(degrees, 360.0) } else { degrees };
         let (sine, cosine) = libm::sincosf(degrees.to_radians());
@@ -157,7 +160,7 @@ impl Context {
         self.transform(|top| {
             let column = |v: Vec3| top.x_axis * v.x + top.y_axis * v.y + top.z_axis * v.z;
             Mat4::from_cols(column(x), column(y), column(z), top.w_axis)
-        });
+        })
     }
 
     pub fn ortho(&mut self, left: f64, right: f64, bottom: f64, top: f64, near: f64, far: f64) -> Result {
@@ -168,8 +171,7 @@ impl Context {
             DVec4::Z * (-2.0 / depth),
             DVec4::new(-(right + left) / width, -(top + bottom) / height, -(far + near) / depth, 1.0),
         );
-        self.multiply(&matrix.as_mat4());
-        Ok(())
+        self.multiply(&matrix.as_mat4())
     }
 
     pub fn frustum(&mut self, left: f64, right: f64, bottom: f64, top: f64, near: f64, far: f64) -> Result {
@@ -183,8 +185,7 @@ impl Context {
             DVec4::new((right + left) / width, (top + bottom) / height, -(far + near) / depth, -1.0),
             DVec4::Z * (-2.0 * far * near / depth),
         );
-        self.multiply(&matrix.as_mat4());
-        Ok(())
+        self.multiply(&matrix.as_mat4())
     }
 
     /// Takes a plane from object to eye coordinates. A matrix with no inverse leaves it as it is.
@@ -195,7 +196,8 @@ impl Context {
 
     pub(super) fn get_matrix(&self, pname: u32) -> Option<Value> {
         let Matrices { modelview, projection, texture, program } = &self.matrices;
-        let texture = &texture[self.active_texture];
+        // `check_unit_has` lets no question about the matrix of a higher unit through.
+        let texture = &texture[self.active_texture % TEXTURE_UNITS];
         let current = match self.matrix_mode {
             MatrixMode::Modelview => modelview,
             MatrixMode::Projection => projection,

@@ -4,7 +4,7 @@ use crate::gl::consts::*;
 use crate::gl::immediate::whole_run;
 use crate::gl::{Context, Result, Value};
 use crate::raster::TEXTURE_UNITS;
-use crate::vertex::{Attribute, Detail, Draw, Mode, Scalar, Shaded, Stream, Visible};
+use crate::vertex::{Attribute, Detail, Draw, Mode, Shaded, Stream, Visible};
 
 #[derive(Clone, Copy, Debug)]
 pub struct RasterPosition {
@@ -37,14 +37,7 @@ impl Context {
     pub fn raster_pos(&mut self, position: [f32; 4]) -> Result {
         self.flush_vertices();
         self.validate_vertices()?;
-        let stream = Stream {
-            attribute: Attribute::POSITION,
-            bytes: bytemuck::cast_slice(&position),
-            stride: size_of_val(&position),
-            scalar: Scalar::F32,
-            size: 4,
-            normalized: false,
-        };
+        let stream = Stream::of_one_position(&position);
         let runs = &[whole_run(Mode::Points, 0, 1)];
         let current = &self.immediate.current;
         let draw = Draw { streams: &[stream], current, indices: None, runs, bounds: None };

@@ -72,7 +72,7 @@ fn switched_coordinate(name: u32) -> Option<usize> {
 
 impl Context {
     pub fn tex_gen(&mut self, coordinate: Coordinate, pname: Parameter, params: Params) -> Result {
-        let unit = self.active_texture;
+        let unit = self.fixed_function_unit()?;
         let mut generator = self.texgen.0[unit][coordinate as usize];
         match pname {
             Parameter::Mode => generator.mode = params.enumerant()?,
@@ -88,13 +88,13 @@ impl Context {
         Ok(())
     }
 
-    pub fn get_tex_gen(&mut self, coordinate: Coordinate, pname: Parameter) -> Value {
-        let generator = &self.texgen.0[self.active_texture][coordinate as usize];
-        match pname {
+    pub fn get_tex_gen(&mut self, coordinate: Coordinate, pname: Parameter) -> Result<Value> {
+        let generator = &self.texgen.0[self.fixed_function_unit()?][coordinate as usize];
+        Ok(match pname {
             Parameter::Mode => Value::enumerant(generator.mode),
             Parameter::ObjectPlane => generator.object_plane.to_array().into(),
             Parameter::EyePlane => generator.eye_plane.to_array().into(),
-        }
+        })
     }
 
     pub(super) fn texgen_switch(&self, name: u32) -> Option<bool> {

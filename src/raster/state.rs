@@ -9,7 +9,7 @@ pub use crate::sample::Compare;
 use crate::sample::Sampler;
 use crate::shader::Binding;
 
-pub const TEXTURE_UNITS: usize = 8;
+pub const TEXTURE_UNITS: usize = crate::shader::limits::TEXTURE_COORDINATES;
 
 #[derive(Clone, Debug)]
 pub struct State {

@@ -17,7 +17,7 @@ pub const MAX_REGISTERS: usize = 1 << 14;
 pub const MAX_ITERATIONS: usize = 1 << 16;
 
 pub const TEXTURE_COORDINATES: usize = 8;
-pub const IMAGE_UNITS: usize = 8;
+pub const IMAGE_UNITS: usize = 16;
 pub const LIGHTS: usize = 8;
 pub const CLIP_PLANES: usize = 6;
 pub const ATTRIBUTES: usize = 16;

@@ -88,15 +88,15 @@ pub fn mask<S: Simd>(mask: Mask<S>) -> Floats<S> {
     mask.to_vector().bitcast()
 }
 
-/// Gives `b` if either is NaN, on every processor.
+/// If one is NaN it gives the other, as graphics cards do and shaders count on.
 #[inline(always)]
 fn min<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
-    a.simd_lt(b).select(a, b)
+    (a.simd_lt(b) | b.is_nan()).select(a, b)
 }
 
 #[inline(always)]
 fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
-    a.simd_gt(b).select(a, b)
+    (a.simd_gt(b) | b.is_nan()).select(a, b)
 }
 
 #[inline(always)]

@@ -19,7 +19,7 @@ pub enum Material {
     Indexes,
 }
 
-pub const GENERIC_ATTRIBUTES: usize = 16;
+pub const GENERIC_ATTRIBUTES: usize = crate::shader::limits::ATTRIBUTES;
 
 impl Attribute {
     pub const POSITION: Self = Self(0);
@@ -89,6 +89,21 @@ pub struct Stream<'a> {
     pub size: u8,
     /// Integers are mapped to 0..1 or -1..1, as for colours and normals.
     pub normalized: bool,
+}
+
+impl<'a> Stream<'a> {
+    /// The same position for every element.
+    pub fn of_one_position(position: &'a [f32; 4]) -> Self {
+        let bytes = bytemuck::cast_slice(position);
+        Self {
+            attribute: Attribute::POSITION,
+            bytes,
+            stride: 0,
+            scalar: Scalar::F32,
+            size: 4,
+            normalized: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,9 +6,8 @@ use glam::{Mat4, Vec3, Vec4};
 
 use super::{Attribute, Shading};
 use crate::raster::TEXTURE_UNITS;
+pub use crate::shader::limits::{CLIP_PLANES, LIGHTS};
 
-pub const LIGHTS: usize = 8;
-pub const CLIP_PLANES: usize = 6;
 /// The largest width and height of a viewport.
 pub const MAX_VIEWPORT: i32 = 8192;
 /// Points and lines, smooth or not, are at most this wide.

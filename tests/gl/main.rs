@@ -4,5 +4,6 @@ mod capture;
 mod framebuffers;
 mod osmesa;
 mod pixels;
+mod programs;
 mod textures;
 mod vertices;

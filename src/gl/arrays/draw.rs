@@ -115,14 +115,18 @@ impl VertexArray {
     }
 
     /// Checks a drawing command, and gives `draw` what it comes to. The first stream holds the positions.
+    /// With no array for those nothing is drawn, unless there is a `stand_in`.
     fn resolve(
         &self,
         memory: &impl ClientMemory,
+        stand_in: Option<&[f32; 4]>,
         mode: Mode,
         vertices: Vertices<'_>,
         mut draw: impl FnMut(Geometry<'_>),
     ) -> Result {
         let (position, others) = self.in_use();
+        let stand_in = stand_in.filter(|_| position.is_none());
+        let draws = position.is_some() || stand_in.is_some();
         let in_use =
             || position.into_iter().chain(others.iter()).map(|slot| (slot, &self.arrays[slot.slot()]));
         let mut locked = Locked::default();
@@ -132,9 +136,9 @@ impl VertexArray {
         }
         let stored = |buffer: Option<&Buffer>| locked.find(buffer?);
         let streams = |range| -> Streams<'_> {
-            in_use()
-                .map(|(slot, array)| array.stream(slot, range, stored(array.buffer.as_deref()), memory))
-                .collect()
+            let arrays = in_use()
+                .map(|(slot, array)| array.stream(slot, range, stored(array.buffer.as_deref()), memory));
+            stand_in.map(Stream::of_one_position).into_iter().chain(arrays).collect()
         };
         match vertices {
             Vertices::Consecutive { firsts, counts } => {
@@ -145,13 +149,17 @@ impl VertexArray {
                     let all = firsts.iter().zip(counts).map(|(&first, &count)| (first as u32, count as u32));
                     all.filter(|&(_, count)| count > 0)
                 };
-                let Some(low) = ranges().map(|(first, _)| first).min().filter(|_| position.is_some()) else {
+                let Some(low) = ranges().map(|(first, _)| first).min().filter(|_| draws) else {
                     return Ok(());
                 };
                 let end = ranges().fold(low, |end, (first, count)| end.max(first + count));
                 let streams = streams([low as usize, (end - low) as usize]);
                 // Past the end of the positions there is nothing to see, and there may be billions of it.
-                let present = streams[0].bytes.len().div_ceil(streams[0].stride) as u32;
+                let length = |stream: &Stream| stream.bytes.len().div_ceil(stream.stride) as u32;
+                let present = match stand_in {
+                    None => length(&streams[0]),
+                    Some(_) => streams[1..].iter().map(length).max().unwrap_or(u32::MAX),
+                };
                 let mut runs = SmallVec::<[Run; 16]>::new();
                 runs.try_reserve_exact(counts.len()).map_err(|_| Error::OutOfMemory)?;
                 runs.extend(ranges().map(|(first, count)| {
@@ -172,7 +180,7 @@ impl VertexArray {
                         None => memory.bytes(list, length),
                     };
                     let (indices, count) = (kind.view(bytes), bytes.len() / kind.bytes());
-                    if count > 0 && position.is_some() {
+                    if count > 0 && draws {
                         // Only the indices tell where the caller's arrays end: programs give wrong ranges.
                         let elements =
                             if from_client { highest(indices).saturating_add(1) } else { usize::MAX };
@@ -195,16 +203,19 @@ impl Context {
         mode: Mode,
         vertices: Vertices<'_>,
     ) -> Result {
+        let stand_in = self.shades_vertices().then(|| self.current(Attribute::POSITION));
         if let Some(compiler) = &mut self.lists.compiler {
-            let outcome =
-                self.arrays.bound.resolve(memory, mode, vertices, |geometry| compiler.add_arrays(geometry));
+            let outcome = self
+                .arrays
+                .bound
+                .resolve(memory, stand_in.as_ref(), mode, vertices, |geometry| compiler.add_arrays(geometry));
             compiler.add_array_outcome(name, outcome);
             if !self.executing() {
                 return Ok(());
             }
         }
         self.draw_geometry(|arrays, outlet| {
-            arrays.resolve(memory, mode, vertices, |geometry| outlet.draw(geometry))
+            arrays.resolve(memory, stand_in.as_ref(), mode, vertices, |geometry| outlet.draw(geometry))
         })
     }
 

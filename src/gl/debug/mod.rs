@@ -160,6 +160,18 @@ impl Context {
         self.debug.send(Message::new(Source::Api, kind, id, severity, text.as_bytes()));
     }
 
+    /// Passes on why a shader did not compile or link, or an ARB program did not load.
+    pub(super) fn tell_of_bad_shader(&mut self, text: &str) {
+        log::line(text);
+        self.debug.send(Message::new(
+            Source::ShaderCompiler,
+            Kind::Error,
+            0,
+            Severity::High,
+            text.as_bytes(),
+        ));
+    }
+
     pub fn debug_message_insert(
         &mut self,
         source: Source,

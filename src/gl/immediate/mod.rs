@@ -112,7 +112,7 @@ impl Context {
 
     #[inline]
     pub fn begin(&mut self, mode: Mode) -> Result {
-        if !self.vertices_pending {
+        if !self.vertices_pending || self.programs.reads_materials {
             self.start_batch()?;
         }
         self.immediate.batch.begin(mode);
@@ -136,9 +136,7 @@ impl Context {
         }
         self.immediate.batch.end();
         self.in_begin = false;
-        if self.programs.reads_materials {
-            self.draw_pending_vertices();
-        }
+
         Ok(())
     }
 
@@ -154,6 +152,9 @@ impl Context {
         if self.in_begin {
             self.draw_pending_vertices();
             self.immediate.batch.push(position, &self.immediate.current);
+        } else {
+            // A vertex program reads this as generic attribute 0 when no array gives that.
+            self.immediate.current[Attribute::POSITION.slot()] = position;
         }
     }
 
@@ -172,7 +173,7 @@ impl Context {
         self.vertices_pending = self.in_begin;
         let carried = self.in_begin.then(|| self.immediate.batch.cut());
         // `glBegin` has already reported any state that cannot be drawn with.
-        if !self.immediate.batch.runs().is_empty() && self.validate_vertices().is_ok() {
+        if !self.immediate.batch.runs().is_empty() && self.validate().is_ok() {
             self.immediate.submit_batch(&mut self.render_mode, &mut self.queue);
         }
         match carried {

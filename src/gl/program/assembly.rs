@@ -120,6 +120,7 @@ impl Context {
                 Ok(())
             }
             Err(error) => {
+                self.tell_of_bad_shader(&error.message);
                 self.programs.error = Some((error.position, CString::new(error.message).unwrap_or_default()));
                 Err(Error::InvalidOperation("the program does not load: see GL_PROGRAM_ERROR_STRING_ARB"))
             }

@@ -76,7 +76,7 @@ impl Context {
     #[inline]
     pub fn validate_vertices(&mut self) -> Result {
         if self.programs.reads_materials {
-            self.dirty |= Dirty::PARAMETERS;
+            self.change(Dirty::PARAMETERS);
         }
         self.validate_fragments()?;
         self.programs.faults[Stage::Vertex as usize]
@@ -89,6 +89,14 @@ impl Context {
         self.validate()?;
         self.programs.faults[Stage::Fragment as usize]
             .map_or(Ok(()), |fault| Err(Error::InvalidOperation(fault)))
+    }
+
+    /// Whether the next draw has a vertex shader or program.
+    #[inline]
+    pub(super) fn shades_vertices(&self) -> bool {
+        let shader =
+            self.programs.current.as_ref().is_some_and(|current| current.executable.linked.vertex.is_some());
+        shader || self.enabled(Enables::VERTEX_PROGRAM)
     }
 
     /// Whether the secondary colour is added, if a vertex shader or program decides that.

@@ -164,6 +164,7 @@ impl Context {
     fn log_of<T>(&mut self, outcome: &std::result::Result<T, glsl::Error>) -> String {
         let Err(error) = outcome else { return String::new() };
 
+        self.tell_of_bad_shader(&error.to_string());
         format!("{error}\n")
     }
 

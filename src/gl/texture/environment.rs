@@ -198,7 +198,7 @@ impl Context {
                 let on @ (0 | 1) = params.int() else {
                     return Err(Error::InvalidValue("GL_COORD_REPLACE must be GL_TRUE or GL_FALSE"));
                 };
-                self.set_coord_replace(unit, on == 1);
+                self.set_coord_replace(self.fixed_function_unit()?, on == 1);
             }
             (GL_TEXTURE_FILTER_CONTROL | GL_POINT_SPRITE, _) => return Err(Error::bad_enum(pname)),
             _ => return Err(Error::bad_enum(target)),
@@ -214,7 +214,9 @@ impl Context {
         match (target, pname) {
             (GL_TEXTURE_ENV, _) => environment.get(pname),
             (GL_TEXTURE_FILTER_CONTROL, GL_TEXTURE_LOD_BIAS) => Ok(Value::from(environment.lod_bias)),
-            (GL_POINT_SPRITE, GL_COORD_REPLACE) => Ok(Value::from(self.coord_replace(self.active_texture))),
+            (GL_POINT_SPRITE, GL_COORD_REPLACE) => {
+                Ok(Value::from(self.coord_replace(self.fixed_function_unit()?)))
+            }
             (GL_TEXTURE_FILTER_CONTROL | GL_POINT_SPRITE, _) => Err(Error::bad_enum(pname)),
             _ => Err(Error::bad_enum(target)),
         }

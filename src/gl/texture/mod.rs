@@ -25,12 +25,14 @@ use self::parameters::Parameters;
 pub use self::specify::Specification;
 pub use self::target::Target;
 use self::target::{MAX_3D_SIZE, MAX_SIZE};
+use super::matrix::MatrixMode;
 use super::names::NameTable;
 use super::{Context, Dirty, Error, GlEnum, Result, Value, consts::*};
 use crate::gl::debug::{ObjectKind, Warning};
 use crate::image::saturate;
 use crate::raster::{TEXTURE_UNITS, TextureUnit};
 use crate::sample::{MAX_ANISOTROPY, MAX_LOD_BIAS};
+use crate::shader::limits::IMAGE_UNITS;
 
 const TARGETS: usize = Target::ALL.len();
 
@@ -63,14 +65,14 @@ struct Unit {
 }
 
 pub struct Textures {
-    units: [Unit; TEXTURE_UNITS],
+    units: [Unit; IMAGE_UNITS],
     defaults: [Arc<Texture>; TARGETS],
     /// By target and level.
     proxies: [Vec<Description>; TARGETS],
     proxy_palettes: [Arc<Palette>; TARGETS],
     shared_palette: Arc<Palette>,
     shared_palette_enabled: bool,
-    /// A bit for each unit that the pipeline does not have as it is.
+    /// A bit for each fixed-function unit that the pipeline does not have as it is.
     stale: u8,
     /// The share group's count of changes at the last flush.
     followed: u32,
@@ -120,7 +122,7 @@ impl Textures {
 
 /// What `GL_ENABLE_BIT` saves of texturing.
 #[derive(Clone, Copy)]
-pub struct TextureEnables([u8; TEXTURE_UNITS], bool);
+pub struct TextureEnables([u8; IMAGE_UNITS], bool);
 
 /// What `GL_TEXTURE_BIT` saves of texturing: the units, each with the parameters of its textures.
 pub struct SavedTextures {
@@ -136,7 +138,7 @@ impl Context {
     #[inline]
     fn change_unit(&mut self, unit: usize) -> &mut Unit {
         self.change(Dirty::TEXTURE);
-        self.textures.stale |= 1 << unit;
+        self.textures.stale |= (1_u32 << unit) as u8;
         &mut self.textures.units[unit]
     }
 
@@ -159,7 +161,7 @@ impl Context {
     /// Prepares for a change to a texture. Only draws that are already queued keep its old texels alive.
     fn change_texture<'a>(&mut self, texture: &'a Arc<Texture>) -> MutexGuard<'a, Contents> {
         self.flush_vertices();
-        for unit in 0..TEXTURE_UNITS {
+        for unit in 0..IMAGE_UNITS {
             if Arc::ptr_eq(&self.textures.units[unit].bound[texture.target as usize], texture) {
                 self.change_unit(unit);
             }
@@ -200,7 +202,7 @@ impl Context {
             let Some(texture) = self.shared.textures.names.lock().remove(name) else { continue };
             self.shared.textures.count_change();
             let target = texture.target as usize;
-            for unit in 0..TEXTURE_UNITS {
+            for unit in 0..IMAGE_UNITS {
                 if Arc::ptr_eq(&self.textures.units[unit].bound[target], &texture) {
                     self.change_unit(unit).bound[target] = self.textures.defaults[target].clone();
                 }
@@ -248,14 +250,41 @@ impl Context {
     }
 
     pub fn set_active_texture(&mut self, name: u32) -> Result {
-        self.active_texture = unit_from(GL_TEXTURE0, name)?;
+        self.active_texture = unit_from(GL_TEXTURE0, IMAGE_UNITS, name)?;
         Ok(())
     }
 
     /// `SGIS_multitexture` has one selector, for the arrays too.
     pub fn select_texture(&mut self, name: u32) -> Result {
-        self.active_texture = unit_from(GL_TEXTURE0_SGIS, name)?;
+        self.active_texture = unit_from(GL_TEXTURE0_SGIS, TEXTURE_UNITS, name)?;
         self.client_active_texture(GL_TEXTURE0 + self.active_texture as u32)
+    }
+
+    /// The active unit, unless it is one of those that only programs sample.
+    #[inline]
+    pub(super) fn fixed_function_unit(&self) -> Result<usize> {
+        let unit = Some(self.active_texture).filter(|&unit| unit < TEXTURE_UNITS);
+        unit.ok_or(Error::InvalidOperation("the active texture unit must be less than GL_MAX_TEXTURE_COORDS"))
+    }
+
+    /// Refuses a name of state that the active unit does not have.
+    #[inline]
+    pub(super) fn check_unit_has(&self, name: u32) -> Result {
+        let Err(error) = self.fixed_function_unit() else { return Ok(()) };
+        match name {
+            GL_TEXTURE_GEN_S..=GL_TEXTURE_GEN_Q
+            | GL_CURRENT_TEXTURE_COORDS
+            | GL_CURRENT_RASTER_TEXTURE_COORDS
+            | GL_TEXTURE_MATRIX
+            | GL_TRANSPOSE_TEXTURE_MATRIX
+            | GL_TEXTURE_STACK_DEPTH => Err(error),
+            GL_CURRENT_MATRIX_ARB | GL_TRANSPOSE_CURRENT_MATRIX_ARB | GL_CURRENT_MATRIX_STACK_DEPTH_ARB
+                if self.matrix_mode == MatrixMode::Texture =>
+            {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The position of one of texturing's switches.
@@ -392,6 +421,6 @@ impl Context {
     }
 }
 
-fn unit_from(first: u32, name: u32) -> Result<usize> {
-    Some(name.wrapping_sub(first) as usize).filter(|unit| *unit < TEXTURE_UNITS).ok_or(Error::bad_enum(name))
+fn unit_from(first: u32, count: usize, name: u32) -> Result<usize> {
+    Some(name.wrapping_sub(first) as usize).filter(|unit| *unit < count).ok_or(Error::bad_enum(name))
 }

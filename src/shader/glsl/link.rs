@@ -112,24 +112,27 @@ impl Linker {
     /// Matches the uniforms and varyings that both stages declare.
     fn share(&mut self, vertex: &mut Merged, fragment: &mut Merged) -> Result<(), Error> {
         let is_shared = |global: &&mut Variable| {
-            matches!((global.storage, &global.meaning), (Storage::Uniform | Storage::Varying, Meaning::User))
+            matches!(
+                (global.storage, &global.meaning),
+                (Storage::Uniform, _) | (Storage::Varying, Meaning::User)
+            )
         };
         let has_vertex_stage = !vertex.units.is_empty();
         let mut earlier: HashMap<_, _> =
             vertex.globals.iter_mut().filter(is_shared).map(|global| (global.name.clone(), global)).collect();
         let mut components = 0;
         for global in fragment.globals.iter_mut().filter(is_shared) {
-            let mut written = !has_vertex_stage;
+            let mut declared = !has_vertex_stage;
             if let Some(other) = earlier.get_mut(&global.name).filter(|other| other.storage == global.storage)
             {
                 let used = (other.used, global.used);
                 unify(other, global)?;
                 *global = other.clone();
                 (other.used, global.used) = used;
-                written = true;
+                declared = true;
             }
             if global.storage == Storage::Varying && global.used {
-                if !written {
+                if !declared {
                     return refuse(format!("the vertex shader lacks the varying `{}`", global.name));
                 }
                 self.varyings.insert(global.name.clone(), components);
@@ -158,7 +161,9 @@ impl Linker {
                     storage.extend(global.value.iter().flat_map(|value| value.iter()));
                     storage.resize(start + ty.size(), 0.0);
                 }
-                leaves(&global.name, &ty, start, &mut |name, ty, offset| {
+                let reached =
+                    if ty.is_array() { ty.element().clone().array(global.reach.max(1)) } else { ty };
+                leaves(&global.name, &reached, start, &mut |name, ty, offset| {
                     uniforms.push(Uniform {
                         name: name.into(),
                         ty: ty.clone(),
@@ -284,6 +289,13 @@ impl Linker {
         let outcome = lower::stage(&mut graph, merged, main, first)?;
         let mut outputs = Vec::new();
         for (global, values) in merged.globals.iter().zip(&outcome.globals) {
+            if global.storage == Storage::Varying
+                && stage == Stage::Vertex
+                && !global.written
+                && self.ports(global).iter_mut().any(|port| port.slot == Slot::Varying && self.pack(port))
+            {
+                return refuse(format!("the vertex shader never writes the varying `{}`", global.name));
+            }
             if global.used && global.storage.is_writable(stage) {
                 outputs.extend(self.ports(global).into_iter().zip(values.iter().copied()));
             }

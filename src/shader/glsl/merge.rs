@@ -30,7 +30,8 @@ pub fn unify(known: &mut Variable, other: &Variable) -> Result<(), Error> {
     if !same_type || known.storage != other.storage {
         return refuse(format!("`{name}` is declared in two different ways"));
     }
-    if (known.invariant, known.centroid) != (other.invariant, other.centroid) && !name.starts_with("gl_") {
+    let same_invariance = known.invariant == other.invariant || known.all_invariant || other.all_invariant;
+    if (!same_invariance || known.centroid != other.centroid) && !name.starts_with("gl_") {
         return refuse(format!("`{name}` is invariant or centroid in only some of its declarations"));
     }
     if known.ty.is_unsized() {
@@ -83,6 +84,12 @@ impl<'a> Merged<'a> {
                 }
             }
             self.global_of.push(global_of);
+        }
+        let mut constants = HashMap::new();
+        for constant in
+            self.units.iter().flat_map(|unit| unit.constants.iter().map(|&id| &unit.variables[id]))
+        {
+            unify(constants.entry(&constant.name).or_insert_with(|| constant.clone()), constant)?;
         }
         let mut initialized: Vec<_> = self.globals.iter().map(|global| global.value.is_some()).collect();
         for (unit, global_of) in self.units.iter().zip(&self.global_of) {

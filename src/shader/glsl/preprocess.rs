@@ -17,6 +17,7 @@ const EXTENSIONS: [&str; 2] = [RECTANGLES, "GL_ARB_draw_buffers"];
 pub struct Dialect {
     pub version: u32,
     pub rectangles: bool,
+    pub all_invariant: bool,
 }
 
 struct Conditional {
@@ -40,7 +41,7 @@ pub fn preprocess<'a>(source: &'a str, arena: &'a Arena<u8>) -> Result<(Vec<Toke
         lexer: Lexer::new(source),
         macros: Macros::new(arena),
         conditionals: Vec::new(),
-        dialect: Dialect { version: 110, rectangles: true },
+        dialect: Dialect { version: 110, rectangles: true, all_invariant: false },
         started: false,
     };
     this.macros.predefine("__VERSION__", 110);
@@ -109,7 +110,11 @@ impl<'a> Preprocessor<'a> {
                 let words: Vec<_> = rest.iter().map(|token| token.text).collect();
                 location.error(format!("#error {}", words.join(" ")))
             }
-            "pragma" => Ok(()),
+            "pragma" => {
+                self.dialect.all_invariant |=
+                    rest.iter().map(|token| token.text).eq(["STDGL", "invariant", "(", "all", ")"]);
+                Ok(())
+            }
             "version" => self.version(rest, location),
             "extension" => self.extension(rest, location),
             "line" => self.line(rest, location),
@@ -175,7 +180,7 @@ impl<'a> Preprocessor<'a> {
     }
 }
 
-/// Pragmas change nothing here, since every result is invariant, but the standard ones have a syntax.
+/// `optimize` and `debug` change nothing here, but they have a syntax and a place.
 fn is_standard_pragma(rest: &[Token], location: Location) -> Result<bool, Error> {
     let words: Vec<_> = rest.iter().map(|token| token.text).collect();
     match words[..] {

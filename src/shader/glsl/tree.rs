@@ -20,6 +20,8 @@ pub struct Unit {
     pub(super) functions: Vec<Function>,
     /// What runs before `main`.
     pub(super) initializers: Vec<(VariableId, Expr)>,
+    /// The constants that are declared outside functions.
+    pub(super) constants: Vec<VariableId>,
     pub(super) discards: bool,
 }
 
@@ -69,9 +71,11 @@ pub struct Variable {
     pub meaning: Meaning,
     /// The value of a constant, or a constant initializer.
     pub value: Option<Arc<[f32]>>,
-    /// The length that the constant indices so far call for.
+    /// For an array, one more than the highest index that the code so far can use.
     pub reach: usize,
     pub invariant: bool,
+    /// `#pragma STDGL invariant(all)` applies, so the other stage may say either.
+    pub all_invariant: bool,
     pub centroid: bool,
     pub used: bool,
     pub written: bool,
@@ -87,6 +91,7 @@ impl Variable {
             value: None,
             reach: 0,
             invariant: false,
+            all_invariant: false,
             centroid: false,
             used: false,
             written: false,

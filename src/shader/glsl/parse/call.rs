@@ -1,6 +1,7 @@
 //! Parses constructors and calls, and chooses among overloads.
 
 use super::{Parser, Symbol};
+use crate::shader::glsl::library::BuiltIn;
 use crate::shader::glsl::tree::{Expr, FunctionId, Kind, Parameter};
 use crate::shader::glsl::types::{Shape, Type};
 use crate::shader::glsl::{Error, library};
@@ -83,6 +84,12 @@ impl Parser<'_> {
             let types: Vec<_> = arguments.iter().map(|argument| argument.ty.to_string()).collect();
             return self.error(format!("no function matches `{name}({})`", types.join(", ")));
         };
+        if function == BuiltIn::FixedTransform {
+            for name in ["gl_Vertex", "gl_ModelViewProjectionMatrix"] {
+                let id = self.variable(name)?;
+                self.unit.variables[id].used = true;
+            }
+        }
         let mut call = self.node(Kind::BuiltIn(function, arguments), result)?;
         call.constant &= self.is_120() && function.folds();
         Ok(call)

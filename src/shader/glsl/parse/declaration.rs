@@ -187,6 +187,7 @@ impl<'a> Parser<'a> {
             let ty = self.array_suffix(base.clone())?;
             let mut variable = Variable::new(name, ty, qualifiers.storage);
             (variable.invariant, variable.centroid) = (qualifiers.invariant, qualifiers.centroid);
+            variable.all_invariant = self.dialect.all_invariant;
             self.check_storage(&variable)?;
             let initializer = if self.eat("=") { self.initializer(&mut variable)? } else { None };
             let has_value = variable.value.is_some();
@@ -194,6 +195,7 @@ impl<'a> Parser<'a> {
             let (id, is_new) = self.introduce(name, variable)?;
             self.unit.variables[id].used |= initializer.is_some() && self.is_global();
             match (qualifiers.storage, initializer) {
+                (Storage::Const, _) if self.is_global() => self.unit.constants.push(id),
                 (Storage::Global, Some(initializer)) => self.unit.initializers.push((id, initializer)),
                 (Storage::Local, value) if is_new || value.is_some() => {
                     statements.push(Statement::Declare(id, value));

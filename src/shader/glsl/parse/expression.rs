@@ -133,8 +133,7 @@ impl<'a> Parser<'a> {
             let Kind::Variable(id) = whole.kind else { return self.error("this array has no size") };
             self.require(index.constant, "an array with no size needs a constant index")?;
             self.within_limits(element.clone().array(reach))?;
-            let variable = &mut self.unit.variables[id];
-            variable.reach = variable.reach.max(reach);
+            let variable = &self.unit.variables[id];
             length = if let Meaning::Ports(ports) = &variable.meaning {
                 ports.len() / element.size()
             } else {
@@ -142,6 +141,9 @@ impl<'a> Parser<'a> {
             };
         }
         self.require(reach <= length, "the index is past the end")?;
+        if let (Kind::Variable(id), true) = (&whole.kind, whole.ty.is_array()) {
+            self.unit.variables[*id].reach = self.unit.variables[*id].reach.max(reach);
+        }
         self.node(Kind::Index(Box::new(whole), Box::new(index)), element)
     }
 
@@ -198,8 +200,12 @@ impl<'a> Parser<'a> {
             return self.call(name);
         }
         let id = self.variable(name)?;
+        let is_indexed = self.sees("[");
         let variable = &mut self.unit.variables[id];
         variable.used = true;
+        if let (Type::Array(_, length), false) = (&variable.ty, is_indexed) {
+            variable.reach = variable.reach.max(*length);
+        }
         let kind = match (variable.storage, &variable.value) {
             (Storage::Const, Some(value)) => Kind::Constant(value.clone()),
             _ => Kind::Variable(id),

@@ -55,6 +55,7 @@ pub fn parse(tokens: &[Token], dialect: Dialect, stage: Stage) -> Result<Unit, E
             variables: Vec::new(),
             functions: Vec::new(),
             initializers: Vec::new(),
+            constants: Vec::new(),
             discards: false,
         },
         symbols: HashMap::new(),
