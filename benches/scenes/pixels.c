@@ -26,7 +26,7 @@ static const struct {
 
 /* A film or an emulator's screen. The BGRA variant uses a rectangle texture of the window's size. */
 static void prepare_video(const Scene *scene) {
-    GLenum target = scene->variant == BGRA ? GL_TEXTURE_RECTANGLE : GL_TEXTURE_2D;
+    GLenum target = scene->variant == BGRA ? GL_TEXTURE_RECTANGLE_ARB : GL_TEXTURE_2D;
     prepare_picture(scene);
     glMatrixMode(GL_TEXTURE);
     if (target == GL_TEXTURE_2D) {
@@ -43,7 +43,7 @@ static void prepare_video(const Scene *scene) {
 }
 
 static void draw_video(const Scene *scene, int phase) {
-    glTexSubImage2D(scene->variant == BGRA ? GL_TEXTURE_RECTANGLE : GL_TEXTURE_2D, 0, 0, 0, scene->width,
+    glTexSubImage2D(scene->variant == BGRA ? GL_TEXTURE_RECTANGLE_ARB : GL_TEXTURE_2D, 0, 0, 0, scene->width,
                     scene->height, layouts[scene->variant].format, layouts[scene->variant].type,
                     picture_at(scene, phase));
     draw_tile(0, 0, scene->width, scene->height);

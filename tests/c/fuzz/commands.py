@@ -18,7 +18,7 @@ INTERNAL = r"GL_(ALPHA|S?LUMINANCE|INTENSITY|S?RGBA?|DEPTH_COMPONENT|COLOR_INDEX
 
 # The first row whose pattern matches "command parameter" picks the constants that are likely to be accepted.
 LIKELY = [
-    (r"Tex.*(Image|Parameter).* target|BindTexture target|Mipmap|textarget", r"GL_(PROXY_)?TEXTURE_([123]D|RECTANGLE|CUBE_MAP(_..[SG].*)?)$"),
+    (r"Tex.*(Image|Parameter).* target|BindTexture target|Mipmap|textarget", r"GL_(PROXY_)?TEXTURE_([123]D|RECTANGLE_ARB|CUBE_MAP(_..[SG].*)?)$"),
     (r"TexEnv.* target", r"GL_(TEXTURE_ENV|TEXTURE_FILTER_CONTROL|POINT_SPRITE)$"),
     (r"TexCoord.* target|ActiveTexture|SelectTexture", r"GL_TEXTURE[0-8](_SGIS)?$"),
     (r"Framebuffer.* target", r"GL_(READ_|DRAW_)?FRAMEBUFFER$"),

@@ -160,7 +160,7 @@ static void restore_plain_state(void) {
     for (int i = 0; i < 8 * 5; i++) {
         gl.ActiveTexture(GL_TEXTURE0 + i / 5);
         glDisable(ONE_OF(i, GL_TEXTURE_1D, GL_TEXTURE_2D, GL_TEXTURE_3D, GL_TEXTURE_CUBE_MAP,
-                         GL_TEXTURE_RECTANGLE));
+                         GL_TEXTURE_RECTANGLE_ARB));
     }
     view_pixels(1, 1);
     glViewport(0, 0, SIZE, SIZE);

@@ -39,6 +39,11 @@ void random_draw(void) {
         draw_pixels(dice.n, dice.f);
         return;
     }
+    if (temper == COMPARABLE && glIsEnabled(GL_FOG)) {
+        /* The sum of the two colours is clamped before fog (section 3.9 of OpenGL 1.5), but not by Mesa. */
+        glDisable(GL_COLOR_SUM);
+        glLightModeli(GL_LIGHT_MODEL_COLOR_CONTROL, GL_SINGLE_COLOR);
+    }
     /* How a quad is split, and which pixels a line takes, is left to the library. */
     bool triangles = temper == COMPARABLE || dice.n[1] % 2;
     glBegin(triangles ? GL_TRIANGLES + dice.n[2] % 3 : GL_POINTS + dice.n[2] % 10);

@@ -153,12 +153,12 @@ TOPIC(fog) {
 }
 
 static const GLenum targets[] = {GL_TEXTURE_2D, GL_TEXTURE_1D, GL_TEXTURE_3D, GL_TEXTURE_CUBE_MAP,
-                                 GL_TEXTURE_RECTANGLE};
+                                 GL_TEXTURE_RECTANGLE_ARB};
 
 /* Two libraries may pick different levels, so for a comparison each texture has a single, smooth one. */
 static void load_texture(GLenum target, const unsigned *n) {
     static GLubyte texels[18 * 18 * 18 * 4];
-    bool fancy = temper != COMPARABLE && target != GL_TEXTURE_RECTANGLE;
+    bool fancy = temper != COMPARABLE && target != GL_TEXTURE_RECTANGLE_ARB;
     int border = fancy && n[0] % 4 == 0, size = (fancy ? 1 + n[1] % 16 : 4) + 2 * border;
     GLenum format = ONE_OF(n[2], GL_RGBA8, GL_RGBA8, GL_RGB8, GL_ALPHA8, GL_LUMINANCE8, GL_LUMINANCE8_ALPHA8,
                            GL_INTENSITY8);
@@ -197,7 +197,7 @@ TOPIC(texture_images) {
 
 TOPIC(texture_sampling) {
     GLenum target = choose_texture(n[0]);
-    bool repeats = target != GL_TEXTURE_RECTANGLE;
+    bool repeats = target != GL_TEXTURE_RECTANGLE_ARB;
     GLenum wrap = ONE_OF(n[1] % (repeats ? 5 : 3), GL_CLAMP, GL_CLAMP_TO_EDGE, GL_CLAMP_TO_BORDER, GL_REPEAT,
                          GL_MIRRORED_REPEAT);
     set_enabled(target, n[2]);

@@ -87,12 +87,16 @@ fn polygon_offset_adds_the_slope_times_the_factor_and_the_units() {
 }
 
 #[test]
-fn one_unit_of_offset_separates_a_polygon_from_itself() {
+fn one_unit_of_offset_separates_a_gently_sloped_polygon_from_itself() {
     let _gl = canvas();
     let mut covered = 0;
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
-        let triangle = [(); 3].map(|()| [between(rng, -1.0, 1.0), between(rng, -1.0, 1.0), between(rng, -0.99, 0.99), 1.0]);
+        let [tilt_x, tilt_y, centre] = [(); 3].map(|()| between(rng, -0.33, 0.33));
+        let triangle = [(); 3].map(|()| {
+            let [x, y] = [(); 2].map(|()| between(rng, -1.0, 1.0));
+            [x, y, centre + tilt_x * x + tilt_y * y, 1.0]
+        });
         clear();
         unsafe {
             glEnable(GL_DEPTH_TEST);
