@@ -188,22 +188,26 @@ static void draw_picked(const Scene *scene, int phase) {
     for (int i = 0; i < count; i++) glRectf(hits[4 * i + 3], 0, hits[4 * i + 3] + scene->count / 50.0f, 1);
 }
 
-/* Captures the model as an exporter of PostScript does, and plots some of what came back. */
+/* Captures the model as an exporter of PostScript does, and shows which cells of a grid its polygons reach.
+ */
 static void draw_feedback(const Scene *scene, int phase) {
-    enum { TRIANGLE = 2 + 3 * 7, MOST = 30000 };
-    static GLfloat captured[TRIANGLE * MOST];
+    enum { VERTEX = 7, GRID = 25 };
+    static GLfloat captured[1 << 20];
+    bool reached[GRID + 1][GRID + 1] = {0};
     view_perspective(scene->width, scene->height, 100);
     glEnable(GL_LIGHTING);
     glFeedbackBuffer(COUNT(captured), GL_3D_COLOR, captured);
     glRenderMode(GL_FEEDBACK);
     draw_list(scene, phase);
     int values = glRenderMode(GL_RENDER);
-    view_pixels(scene->width, scene->height);
-    glDisable(GL_LIGHTING);
-    for (int i = 0; i < values; i += 64 * TRIANGLE) {
-        const GLfloat *a = captured + i + 2, *b = a + 7, *c = b + 7;
-        draw_tile((a[0] + b[0] + c[0]) / 3, (a[1] + b[1] + c[1]) / 3, 6, 6);
+    for (int at = 0; at < values; at += 2 + VERTEX * (int)captured[at + 1]) {
+        const GLfloat *first = captured + at + 2;
+        reached[(int)(GRID * first[1] / scene->height)][(int)(GRID * first[0] / scene->width)] = true;
     }
+    view_pixels(GRID, GRID);
+    glDisable(GL_LIGHTING);
+    for (int i = 0; i < GRID * GRID; i++)
+        if (reached[i / GRID][i % GRID]) draw_tile(i % GRID, i / GRID, 1, 1);
 }
 
 static void prepare_patches(const Scene *scene) {

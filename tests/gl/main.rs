@@ -1,6 +1,7 @@
 //! Tests through the GL interface, a module a topic.
 
 mod capture;
+mod drawing;
 mod framebuffers;
 mod osmesa;
 mod pixels;

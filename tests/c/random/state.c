@@ -133,6 +133,9 @@ TOPIC(lights) {
 TOPIC(materials) {
     glMaterialfv(face(n[0]), ONE_OF(n[1], GL_AMBIENT, GL_DIFFUSE, GL_SPECULAR, GL_EMISSION), f);
     glMaterialf(face(n[0]), GL_SHININESS, 1 + 20 * f[4]);
+    /* Without a query here, Mesa applies the material after the colour that glColorMaterial copies. */
+    GLfloat shininess;
+    glGetMaterialfv(GL_FRONT, GL_SHININESS, &shininess);
     glColorMaterial(face(n[2]), ONE_OF(n[3], GL_AMBIENT_AND_DIFFUSE, GL_DIFFUSE, GL_SPECULAR, GL_EMISSION));
     set_enabled(GL_COLOR_MATERIAL, n[4]);
     glLightModeli(ONE_OF(n[5], GL_LIGHT_MODEL_TWO_SIDE, GL_LIGHT_MODEL_LOCAL_VIEWER), n[6] % 2);
@@ -183,7 +186,8 @@ static void load_texture(GLenum target, const unsigned *n) {
 }
 
 static GLenum choose_texture(unsigned roll) {
-    GLenum target = targets[roll / UNITS % 8 % COUNT(targets)];
+    /* Mesa 22 wraps rectangle textures differently from Mesa 26, which agrees with us. */
+    GLenum target = targets[roll / UNITS % 8 % (COUNT(targets) - (temper == COMPARABLE))];
     gl.ActiveTexture(GL_TEXTURE0 + roll % UNITS);
     return target;
 }

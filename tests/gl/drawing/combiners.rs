@@ -37,7 +37,8 @@ fn each_classic_environment_follows_its_table_for_each_format() {
             set(GL_TEXTURE_ENV_MODE, mode);
             let exact = [0, 1, 2, 3].map(|c| {
                 let (fragment, intensity) = (unit(primary)[c], format == GL_INTENSITY);
-                let present = if c < 3 { format != GL_ALPHA } else { !matches!(format, GL_LUMINANCE | GL_RGB) };
+                let present =
+                    if c < 3 { format != GL_ALPHA } else { !matches!(format, GL_LUMINANCE | GL_RGB) };
                 let texture = texel[if colored || (c == 3 && !intensity) { c } else { 0 }];
                 match mode {
                     _ if !present => fragment,
@@ -58,7 +59,16 @@ fn each_classic_environment_follows_its_table_for_each_format() {
 
 /// Sets a random function of random arguments for the colour or alpha. Returns it, its result and its scale.
 fn combine(rng: &mut Rng, alpha: bool, sources: &[(u32, [f32; 4])]) -> (u32, [f32; 4], f32) {
-    let functions = [GL_REPLACE, GL_MODULATE, GL_ADD, GL_ADD_SIGNED, GL_INTERPOLATE, GL_SUBTRACT, GL_DOT3_RGB, GL_DOT3_RGBA];
+    let functions = [
+        GL_REPLACE,
+        GL_MODULATE,
+        GL_ADD,
+        GL_ADD_SIGNED,
+        GL_INTERPOLATE,
+        GL_SUBTRACT,
+        GL_DOT3_RGB,
+        GL_DOT3_RGBA,
+    ];
     let [function_name, source_name, operand_name, scale_name] = if alpha {
         [GL_COMBINE_ALPHA, GL_SOURCE0_ALPHA, GL_OPERAND0_ALPHA, GL_ALPHA_SCALE]
     } else {
@@ -103,7 +113,10 @@ fn the_combiner_applies_each_function_to_each_source_operand_and_scale() {
         let ([texel, constant], primary) = (prepare_unit(rng, 2, GL_RGBA), any_color(rng));
         set(GL_TEXTURE_ENV_MODE, GL_COMBINE);
         let sources = [
-            (GL_TEXTURE, texel), (GL_TEXTURE0, first_texel), (GL_CONSTANT, constant), (GL_PREVIOUS, previous),
+            (GL_TEXTURE, texel),
+            (GL_TEXTURE0, first_texel),
+            (GL_CONSTANT, constant),
+            (GL_PREVIOUS, previous),
             (GL_PRIMARY_COLOR, unit(primary)),
         ];
         let (function, mut exact, color_scale) = combine(rng, false, &sources);
@@ -112,6 +125,9 @@ fn the_combiner_applies_each_function_to_each_source_operand_and_scale() {
             exact[3] = alpha[3];
         }
         let actual = shade(primary);
-        assert!(is_near(actual, exact, 1.5 * color_scale.max(alpha_scale)), "seed {seed}: {actual:?} for {exact:?}");
+        assert!(
+            is_near(actual, exact, 1.5 * color_scale.max(alpha_scale)),
+            "seed {seed}: {actual:?} for {exact:?}"
+        );
     }
 }

@@ -11,7 +11,11 @@ fn count_fragments() {
 }
 
 /// Triangles that tile a square of this radius, with their corners moved about and then placed by `place`.
-fn tiling(rng: &mut Rng, radius: f32, mut place: impl FnMut(&mut Rng, f32, f32) -> [f32; 4]) -> Vec<[f32; 4]> {
+fn tiling(
+    rng: &mut Rng,
+    radius: f32,
+    mut place: impl FnMut(&mut Rng, f32, f32) -> [f32; 4],
+) -> Vec<[f32; 4]> {
     let cells = [1, 2, 5, 16, 50][rng.usize(..5)];
     let side = cells + 1;
     let points: Vec<_> = (0..side * side)
@@ -57,7 +61,10 @@ fn edges_through_pixel_centres_belong_to_one_triangle() {
     let to_centre = |v: f32| (v * SIZE as f32 / 2.0).round() * 2.0 / SIZE as f32;
     for seed in 0..60 {
         count_fragments();
-        draw(GL_TRIANGLES, tiling(&mut Rng::with_seed(seed), 5.0, |_, x, y| [to_centre(x), to_centre(y), 0.0, 1.0]));
+        draw(
+            GL_TRIANGLES,
+            tiling(&mut Rng::with_seed(seed), 5.0, |_, x, y| [to_centre(x), to_centre(y), 0.0, 1.0]),
+        );
         assert_each_pixel_once(seed);
     }
 }
@@ -151,7 +158,8 @@ fn the_scissor_cuts_the_picture_and_changes_nothing_else() {
     let everything = || colors().into_iter().zip(depths()).zip(stencils()).collect::<Vec<_>>();
     for seed in 0..60 {
         let rng = &mut Rng::with_seed(seed);
-        let [x, y, width, height] = [rng.i32(-9..SIZE), rng.i32(-9..SIZE), rng.i32(0..SIZE), rng.i32(0..SIZE)];
+        let [x, y, width, height] =
+            [rng.i32(-9..SIZE), rng.i32(-9..SIZE), rng.i32(0..SIZE), rng.i32(0..SIZE)];
         count_fragments();
         unsafe { glEnable(GL_DEPTH_TEST) };
         draw_a_bit_of_everything(&mut rng.clone());

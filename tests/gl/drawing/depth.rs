@@ -72,7 +72,9 @@ fn polygon_offset_adds_the_slope_times_the_factor_and_the_units() {
     let _gl = canvas();
     let step = 1.0 / f64::from(1 << 24);
     unsafe { glEnable(GL_DEPTH_TEST) };
-    for (rise, factor, units) in [(0.0, 5.0, 0.0), (0.5, 2.0, 0.0), (0.5, -3.0, 0.0), (0.0, 0.0, 100.0), (0.25, 1.0, -900.0)] {
+    for (rise, factor, units) in
+        [(0.0, 5.0, 0.0), (0.5, 2.0, 0.0), (0.5, -3.0, 0.0), (0.0, 0.0, 100.0), (0.25, 1.0, -900.0)]
+    {
         unsafe { glDisable(GL_POLYGON_OFFSET_FILL) };
         let plain = depth_of(rise);
         unsafe {
@@ -82,7 +84,10 @@ fn polygon_offset_adds_the_slope_times_the_factor_and_the_units() {
         let by_units = depth_of(rise) - plain - f64::from(factor * rise) / f64::from(SIZE);
         // The size of a unit is the library's choice: at least one step of the buffer, and not many.
         let (a, b) = (f64::from(units) * step, f64::from(units) * step * 4.0);
-        assert!((a.min(b) - 4.0 * step..=a.max(b) + 4.0 * step).contains(&by_units), "{rise} {factor} {units}");
+        assert!(
+            (a.min(b) - 4.0 * step..=a.max(b) + 4.0 * step).contains(&by_units),
+            "{rise} {factor} {units}"
+        );
     }
 }
 
@@ -116,7 +121,11 @@ fn one_unit_of_offset_separates_a_gently_sloped_polygon_from_itself() {
 #[test]
 fn each_polygon_mode_has_its_own_offset_switch_and_true_lines_have_none() {
     let _gl = canvas();
-    let modes = [(GL_FILL, GL_POLYGON_OFFSET_FILL), (GL_LINE, GL_POLYGON_OFFSET_LINE), (GL_POINT, GL_POLYGON_OFFSET_POINT)];
+    let modes = [
+        (GL_FILL, GL_POLYGON_OFFSET_FILL),
+        (GL_LINE, GL_POLYGON_OFFSET_LINE),
+        (GL_POINT, GL_POLYGON_OFFSET_POINT),
+    ];
     let nearest = |primitive| {
         clear();
         draw(primitive, slope(0.0).map(|[x, y, z, w]| [x / 2.0, y / 2.0, z, w]));
@@ -163,7 +172,10 @@ fn depth_reads_in_each_type_follow_the_depth_range() {
     clear();
     draw(GL_QUADS, slope(0.5));
     let (floats, words) = (read::<f32>(GL_DEPTH_COMPONENT, GL_FLOAT), depths());
-    let (shorts, bytes) = (read::<u16>(GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT), read::<u8>(GL_DEPTH_COMPONENT, GL_UNSIGNED_BYTE));
+    let (shorts, bytes) = (
+        read::<u16>(GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT),
+        read::<u8>(GL_DEPTH_COMPONENT, GL_UNSIGNED_BYTE),
+    );
     for at in 0..AREA {
         let exact = 0.9 - 0.8 * (0.25 + 0.5 * (f64::from(at as i32 % SIZE) + 0.5) / f64::from(SIZE));
         assert!((f64::from(floats[at]) - exact).abs() < 1e-6);

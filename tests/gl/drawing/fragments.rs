@@ -4,9 +4,21 @@ use super::*;
 use opengl32::platform::formats;
 
 const FACTORS: [u32; 15] = [
-    GL_ZERO, GL_ONE, GL_SRC_COLOR, GL_ONE_MINUS_SRC_COLOR, GL_DST_COLOR, GL_ONE_MINUS_DST_COLOR, GL_SRC_ALPHA,
-    GL_ONE_MINUS_SRC_ALPHA, GL_DST_ALPHA, GL_ONE_MINUS_DST_ALPHA, GL_CONSTANT_COLOR, GL_ONE_MINUS_CONSTANT_COLOR,
-    GL_CONSTANT_ALPHA, GL_ONE_MINUS_CONSTANT_ALPHA, GL_SRC_ALPHA_SATURATE,
+    GL_ZERO,
+    GL_ONE,
+    GL_SRC_COLOR,
+    GL_ONE_MINUS_SRC_COLOR,
+    GL_DST_COLOR,
+    GL_ONE_MINUS_DST_COLOR,
+    GL_SRC_ALPHA,
+    GL_ONE_MINUS_SRC_ALPHA,
+    GL_DST_ALPHA,
+    GL_ONE_MINUS_DST_ALPHA,
+    GL_CONSTANT_COLOR,
+    GL_ONE_MINUS_CONSTANT_COLOR,
+    GL_CONSTANT_ALPHA,
+    GL_ONE_MINUS_CONSTANT_ALPHA,
+    GL_SRC_ALPHA_SATURATE,
 ];
 
 fn factor(name: u32, channel: usize, [source, destination, constant]: [[f32; 4]; 3]) -> f32 {
@@ -70,7 +82,9 @@ fn check_blend(rng: &mut Rng, has_alpha: bool, factors: [[u32; 2]; 2], equations
 fn every_pair_of_blend_factors_follows_the_formula_with_and_without_stored_alpha() {
     let rng = &mut Rng::with_seed(1);
     for (bits, has_alpha) in [(formats::RGBA8, true), (formats::RGB8, false)] {
-        let _gl = Headless::with_format(SIZE as u32, SIZE as u32, formats::nearest(bits, 0, 0, 0, false), None).unwrap();
+        let _gl =
+            Headless::with_format(SIZE as u32, SIZE as u32, formats::nearest(bits, 0, 0, 0, false), None)
+                .unwrap();
         for source in FACTORS {
             for &destination in &FACTORS[..14] {
                 check_blend(rng, has_alpha, [[source, destination]; 2], [GL_FUNC_ADD; 2]);

@@ -42,7 +42,8 @@ fn the_level_follows_the_scale_the_biases_and_the_limits() {
         let filter = rng.u32(GL_NEAREST_MIPMAP_NEAREST..=GL_LINEAR_MIPMAP_LINEAR);
         let base = rng.i32(0..3);
         let last = rng.i32(base..9);
-        let [lod, object_bias, unit_bias] = [between(rng, -2.0, 8.0), between(rng, -1.0, 1.0), between(rng, -1.0, 1.0)];
+        let [lod, object_bias, unit_bias] =
+            [between(rng, -2.0, 8.0), between(rng, -1.0, 1.0), between(rng, -1.0, 1.0)];
         let (least, most) = (between(rng, -3.0, 1.5), between(rng, 1.5, 9.0));
         set(GL_TEXTURE_MIN_FILTER, filter as f32);
         set(GL_TEXTURE_MAG_FILTER, GL_NEAREST as f32);

@@ -90,5 +90,7 @@ fn is_near(actual: [u8; 4], exact: [f32; 4], tolerance: f32) -> bool {
 fn load_level(level: i32, format: u32, size: i32, color: [u8; 4]) {
     let texels = vec![color; (size * size) as usize];
     let pointer = texels.as_ptr().cast();
-    unsafe { glTexImage2D(GL_TEXTURE_2D, level, format as i32, size, size, 0, GL_RGBA, GL_UNSIGNED_BYTE, pointer) }
+    unsafe {
+        glTexImage2D(GL_TEXTURE_2D, level, format as i32, size, size, 0, GL_RGBA, GL_UNSIGNED_BYTE, pointer)
+    }
 }

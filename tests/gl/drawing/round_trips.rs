@@ -23,7 +23,8 @@ fn what_is_packed_stays_in_its_rows_and_unpacks_to_itself() {
     for seed in 0..300 {
         let rng = &mut Rng::with_seed(seed);
         let (format, kind, pixel_bytes, unit_bytes) = LAYOUTS[seed as usize % LAYOUTS.len()];
-        let [width, height, skip_pixels, skip_rows] = [rng.usize(1..70), rng.usize(1..9), rng.usize(..4), rng.usize(..4)];
+        let [width, height, skip_pixels, skip_rows] =
+            [rng.usize(1..70), rng.usize(1..9), rng.usize(..4), rng.usize(..4)];
         let (row_length, alignment) = (skip_pixels + width + rng.usize(..3), 1 << rng.usize(..4));
         let stride = (row_length * pixel_bytes).next_multiple_of(unit_bytes.max(alignment));
         let original: Vec<[u8; 4]> = (0..AREA).map(|_| any_color(rng)).collect();
@@ -34,7 +35,13 @@ fn what_is_packed_stays_in_its_rows_and_unpacks_to_itself() {
             glWindowPos2i(0, 0);
             glDrawPixels(SIZE, SIZE, GL_RGBA, GL_UNSIGNED_BYTE, original.as_ptr().cast());
             glPushClientAttrib(GL_CLIENT_PIXEL_STORE_BIT);
-            let names = [GL_PACK_SWAP_BYTES, GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS, GL_PACK_ALIGNMENT];
+            let names = [
+                GL_PACK_SWAP_BYTES,
+                GL_PACK_ROW_LENGTH,
+                GL_PACK_SKIP_ROWS,
+                GL_PACK_SKIP_PIXELS,
+                GL_PACK_ALIGNMENT,
+            ];
             for (name, value) in names.into_iter().zip(store) {
                 glPixelStorei(name, value as i32);
                 glPixelStorei(name - (GL_PACK_ALIGNMENT - GL_UNPACK_ALIGNMENT), value as i32);
@@ -49,7 +56,8 @@ fn what_is_packed_stays_in_its_rows_and_unpacks_to_itself() {
                 && (skip_pixels..skip_pixels + width).contains(&(at % stride / pixel_bytes));
             assert!(inside || byte == 0xA5, "seed {seed}: byte {at} was written");
         }
-        let channels = if matches!(format, GL_RGB | GL_BGR) || kind == GL_UNSIGNED_INT_2_10_10_10_REV { 3 } else { 4 };
+        let channels =
+            if matches!(format, GL_RGB | GL_BGR) || kind == GL_UNSIGNED_INT_2_10_10_10_REV { 3 } else { 4 };
         for (at, color) in colors().into_iter().enumerate() {
             let inside = at % (SIZE as usize) < width && at / (SIZE as usize) < height;
             let expected = if inside { original[at] } else { [0; 4] };
@@ -68,7 +76,16 @@ const GROUPS: [(u32, unsafe fn(&mut Rng)); 19] = unsafe {
         (GL_CURRENT_BIT, |rng| glWindowPos2f(rng.f32(), rng.f32())),
         (GL_DEPTH_BUFFER_BIT, |rng| glDepthFunc(rng.u32(GL_NEVER..=GL_ALWAYS))),
         (GL_ENABLE_BIT, |rng| {
-            let switches = [GL_BLEND, GL_FOG, GL_LIGHTING, GL_LIGHT0, GL_TEXTURE_2D, GL_SCISSOR_TEST, GL_ALPHA_TEST, GL_CULL_FACE];
+            let switches = [
+                GL_BLEND,
+                GL_FOG,
+                GL_LIGHTING,
+                GL_LIGHT0,
+                GL_TEXTURE_2D,
+                GL_SCISSOR_TEST,
+                GL_ALPHA_TEST,
+                GL_CULL_FACE,
+            ];
             (if rng.bool() { glEnable } else { glDisable })(switches[rng.usize(..switches.len())]);
         }),
         (GL_EVAL_BIT, |rng| glMapGrid1f(rng.i32(1..9), 0.0, 1.0 + rng.f32())),
@@ -81,7 +98,13 @@ const GROUPS: [(u32, unsafe fn(&mut Rng)); 19] = unsafe {
         (GL_POLYGON_BIT, |rng| glFrontFace(rng.u32(GL_CW..=GL_CCW))),
         (GL_SCISSOR_BIT, |rng| glScissor(rng.i32(0..30), 0, 50, rng.i32(30..90))),
         (GL_STENCIL_BUFFER_BIT, |rng| glStencilFunc(GL_EQUAL, rng.i32(0..255), rng.u32(..255))),
-        (GL_TEXTURE_BIT, |rng| glTexEnvi(GL_TEXTURE_ENV, GL_TEXTURE_ENV_MODE, [GL_ADD, GL_DECAL, GL_REPLACE][rng.usize(..3)] as i32)),
+        (GL_TEXTURE_BIT, |rng| {
+            glTexEnvi(
+                GL_TEXTURE_ENV,
+                GL_TEXTURE_ENV_MODE,
+                [GL_ADD, GL_DECAL, GL_REPLACE][rng.usize(..3)] as i32,
+            )
+        }),
         (GL_VIEWPORT_BIT, |rng| glViewport(rng.i32(-9..9), 0, rng.i32(50..90), 70)),
     ]
 };
