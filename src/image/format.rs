@@ -134,7 +134,8 @@ impl DataType {
         }
     }
 
-    /// `(scale, offset)` such that a component is stored as `component * scale + offset` (tables 2.9 and 4.7).
+    /// `(scale, offset)` such that a component is stored as `component * scale + offset` (tables
+    /// 2.9 and 4.7).
     pub fn normalization(self) -> (f64, f64) {
         let largest = f64::from(u32::MAX >> (32 - 8 * self.size()));
         match self {

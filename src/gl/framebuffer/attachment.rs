@@ -75,7 +75,8 @@ fn attached_image(dimensions: usize, target: u32, level: i32) -> Result<ImageNam
     ImageName::stored(target, level)
 }
 
-/// What any attached image can be asked: its bits of red, green, blue, alpha, depth and stencil, and their kind.
+/// What any attached image can be asked: its bits of red, green, blue, alpha, depth and stencil,
+/// and their kind.
 fn image_parameter(pname: u32, bits: [u8; 6], indices: bool, srgb: bool) -> Result<Value> {
     Ok(match pname {
         GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE..=GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE => {

@@ -32,7 +32,8 @@ impl Placement {
         queue.draw_pixels(&self.at, self.zoom, self.size, kind, fill);
     }
 
-    /// Draws past the fragment pipeline: only the scissor applies, and what `keep` takes from the present state.
+    /// Draws past the fragment pipeline: only the scissor applies, and what `keep` takes from the
+    /// present state.
     pub fn draw_directly(
         &self,
         queue: &mut Queue,
@@ -72,7 +73,8 @@ impl Context {
         self.target().depth.as_ref().map_or(0, |depth| (1 << depth.bits) - 1)
     }
 
-    /// Draws the values of one of `buffers`. Depths that come with stencil indices skip the tests, as those do.
+    /// Draws the values of one of `buffers`. Depths that come with stencil indices skip the tests,
+    /// as those do.
     fn draw_buffer_values(
         &mut self,
         placement: &Placement,

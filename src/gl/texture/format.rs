@@ -175,7 +175,8 @@ impl InternalFormat {
         [red, color, color, self.bits(Component::Alpha) as u8]
     }
 
-    /// Whether two images may be levels of one texture. `3` and `GL_RGB8` store the same, and programs mix them.
+    /// Whether two images may be levels of one texture. `3` and `GL_RGB8` store the same, and
+    /// programs mix them.
     pub fn matches(self, other: Self) -> bool {
         (self.base, self.compression, self.srgb) == (other.base, other.compression, other.srgb)
     }

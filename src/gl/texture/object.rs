@@ -91,7 +91,8 @@ impl Contents {
         self.images[slot] = Some(image);
     }
 
-    /// Specifies an image anew and has `fill` write it. If that `fills_all`, storage of the right size is reused.
+    /// Specifies an image anew and has `fill` write it. If that `fills_all`, storage of the right
+    /// size is reused.
     pub fn replace_image(
         &mut self,
         face: usize,
