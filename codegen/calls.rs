@@ -25,6 +25,11 @@ pub fn enum_values(table: &Table) -> String {
     format!("&{:?}", Vec::from_iter(values))
 }
 
+/// The commands that the extensions, and the versions up to OpenGL 2.1, promise.
+pub fn advertised_commands(table: &Table) -> String {
+    table.features().flat_map(|feature| &feature.commands).map(|name| format!("{name}\n")).collect()
+}
+
 fn kind(parameter: &Parameter) -> &'static str {
     match parameter.kind.base.as_str() {
         _ if parameter.kind.pointers > 0 => "Pointer",

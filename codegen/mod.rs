@@ -25,6 +25,7 @@ pub fn generate(folder: &Path) -> Vec<(&'static str, String)> {
         ("exports.rs", exports::exports(&table)),
         ("calls.rs", calls::calls(&table)),
         ("enum_values.rs", calls::enum_values(&table)),
+        ("advertised_commands", calls::advertised_commands(&table)),
         ("opengl32.def", interface.definitions()),
         ("header_fingerprint", interface.fingerprint()),
     ]

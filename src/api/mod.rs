@@ -66,3 +66,66 @@ pub fn proc_address(name: &[u8]) -> Option<NonNull<c_void>> {
     let index = exports::EXPORTS.binary_search_by(|export| export.0.as_bytes().cmp(name)).ok()?;
     NonNull::new(exports::EXPORTS[index].1.cast_mut())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Headless;
+    use crate::ffi::*;
+    use crate::queue::Queue;
+    use crate::raster::{Fate, Watch, Watcher};
+    use crate::simd::Isa;
+    use std::sync::Arc;
+
+    /// The program can go on to save its work.
+    fn assert_reported_and_still_drawing(canvas: &Headless, cause: &str) {
+        let mut told = Vec::new();
+        enter(&mut |gl| told.extend(gl.debug.unread.drain(..).map(|message| message.text)));
+        assert!(matches!(&told[..], [only] if String::from_utf8_lossy(only).contains(cause)));
+        // SAFETY: no call takes a pointer.
+        unsafe {
+            assert_eq!([glGetError(), glGetError()], [GL_OUT_OF_MEMORY, GL_NO_ERROR]);
+            glColor3f(0.0, 1.0, 0.0);
+            glRectf(-1.0, -1.0, 1.0, 1.0);
+        }
+        assert!(canvas.pixels().unwrap().iter().all(|&pixel| pixel == [0, 255, 0, 255]));
+    }
+
+    #[test]
+    fn a_panic_in_a_call_becomes_an_error() {
+        let canvas = Headless::new(4, 4).unwrap();
+        enter(&mut |gl| {
+            gl.become_debug_context();
+            panic!("fault in a call")
+        });
+        assert_reported_and_still_drawing(&canvas, "fault in a call");
+    }
+
+    #[test]
+    fn a_panic_while_drawing_becomes_an_error_and_finish_returns() {
+        #[derive(Debug)]
+        struct Faulty;
+
+        impl Watcher for Faulty {
+            fn fragment(&self, _: u64, _: &Fate) {
+                panic!("fault in a tile");
+            }
+        }
+
+        for threads in [1, 3] {
+            let canvas = Headless::new(512, 512).unwrap();
+            enter(&mut |gl| {
+                gl.become_debug_context();
+                (gl.queue, gl.dirty) = (Queue::new(Isa::chosen(), threads), crate::gl::Dirty::all());
+                gl.queue.fragment_state_mut().watch = Some(Watch { x: 300, y: 300, watcher: Arc::new(Faulty) });
+            });
+            // SAFETY: no call takes a pointer.
+            unsafe {
+                (0..8).for_each(|_| glRectf(-1.0, -1.0, 1.0, 1.0));
+                glFinish();
+                opengl32WatchPixel(-1, -1);
+            }
+            assert_reported_and_still_drawing(&canvas, "fault in a tile");
+        }
+    }
+}

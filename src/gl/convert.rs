@@ -1,61 +1,47 @@
 //! Converts the numbers that callers pass to the floats that GL keeps (OpenGL 2.1, table 2.9).
 
 use super::{Error, GlEnum, Result, command::enumerant, enum_name};
+use crate::vertex::{self, Component as _};
 use std::{array, fmt};
 
 /// A type in which GL accepts the components of a vector.
-pub trait Component: Copy {
-    const IS_INTEGER: bool;
-    fn plain(self) -> f32;
-    /// Maps an integer's whole range to [0, 1] or [-1, 1].
-    fn normalized(self) -> f32;
-    fn int(self) -> i32;
-}
+pub trait Component: vertex::Component + Into<f64> {
+    const IS_INTEGER: bool = true;
 
-/// A table, so that `glColor4ub` does no arithmetic.
-static NORMALIZED_BYTES: [f32; 256] = {
-    let mut table = [0.0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = byte as f32 / 255.0;
-        byte += 1;
+    #[inline(always)]
+    fn normalized(self) -> f32 {
+        self.to_normalized()
     }
-    table
-};
-
-macro_rules! components {
-    ($($kind:ty: $integer:literal, |$c:ident| $normalized:expr;)*) => {$(
-        impl Component for $kind {
-            const IS_INTEGER: bool = $integer;
-
-            #[inline(always)]
-            fn plain(self) -> f32 {
-                self as f32
-            }
-
-            #[inline(always)]
-            fn normalized(self) -> f32 {
-                let $c = self;
-                $normalized
-            }
-
-            #[inline(always)]
-            fn int(self) -> i32 {
-                self as i32
-            }
-        }
-    )*};
 }
 
-components! {
-    u8: true, |c| NORMALIZED_BYTES[usize::from(c)];
-    i8: true, |c| (2.0 * f32::from(c) + 1.0) / 255.0;
-    u16: true, |c| f32::from(c) / 65535.0;
-    i16: true, |c| (2.0 * f32::from(c) + 1.0) / 65535.0;
-    u32: true, |c| (f64::from(c) / f64::from(u32::MAX)) as f32;
-    i32: true, |c| ((2.0 * f64::from(c) + 1.0) / f64::from(u32::MAX)) as f32;
-    f32: false, |c| c;
-    f64: false, |c| c as f32;
+impl Component for i8 {}
+impl Component for i16 {}
+impl Component for u16 {}
+impl Component for i32 {}
+impl Component for u32 {}
+
+impl Component for f32 {
+    const IS_INTEGER: bool = false;
+}
+
+impl Component for f64 {
+    const IS_INTEGER: bool = false;
+}
+
+impl Component for u8 {
+    /// From a table, so that `glColor4ub` does no arithmetic.
+    #[inline(always)]
+    fn normalized(self) -> f32 {
+        static TABLE: [f32; 256] = {
+            let (mut table, mut byte) = ([0.0; 256], 0);
+            while byte < 256 {
+                table[byte] = byte as f32 / 255.0;
+                byte += 1;
+            }
+            table
+        };
+        TABLE[usize::from(self)]
+    }
 }
 
 #[inline(always)]
@@ -77,7 +63,7 @@ type Register = [f32; 4];
 /// A vertex attribute whose integers stand for themselves.
 #[inline(always)]
 pub fn plain<T: Component, const N: usize>(components: [T; N]) -> [f32; 4] {
-    padded(components, T::plain)
+    padded(components, T::to_float)
 }
 
 /// A vertex attribute whose integers are fractions of their range.
@@ -103,7 +89,8 @@ impl Params {
 
     #[inline]
     pub fn vector<T: Component>(values: &[T]) -> Params {
-        let word = |&value: &T| if T::IS_INTEGER { value.int() as u32 } else { value.plain().to_bits() };
+        let word =
+            |&value: &T| if T::IS_INTEGER { value.into() as i32 as u32 } else { value.to_float().to_bits() };
         let words = array::from_fn(|index| values.get(index).map_or(0, word));
         Params { words, count: values.len().min(4) as u8, integer: T::IS_INTEGER }
     }
@@ -116,7 +103,7 @@ impl Params {
 
     #[inline]
     pub fn float(&self) -> f32 {
-        self.component(0, i32::plain)
+        self.component(0, i32::to_float)
     }
 
     /// A float is rounded to the nearest integer.
@@ -136,7 +123,7 @@ impl Params {
 
     #[inline]
     pub fn floats<const N: usize>(&self) -> Result<[f32; N]> {
-        self.components(i32::plain)
+        self.components(i32::to_float)
     }
 
     /// Integers are normalised; nothing is clamped.
@@ -162,7 +149,7 @@ impl fmt::Debug for Params {
             1 if self.integer => self.int().fmt(f),
             1 => self.float().fmt(f),
             count => {
-                f.debug_list().entries((0..count.into()).map(|at| self.component(at, i32::plain))).finish()
+                f.debug_list().entries((0..count.into()).map(|at| self.component(at, i32::to_float))).finish()
             }
         }
     }

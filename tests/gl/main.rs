@@ -6,5 +6,6 @@ mod framebuffers;
 mod osmesa;
 mod pixels;
 mod programs;
+mod state;
 mod textures;
 mod vertices;

@@ -7,6 +7,8 @@ use std::ops::RangeInclusive;
 
 gl_enum!(pub enum ObjectKind {
     GL_BUFFER => Buffer,
+    GL_SHADER => Shader,
+    GL_PROGRAM => Program,
     GL_QUERY => Query,
     GL_VERTEX_ARRAY => VertexArray,
     GL_TEXTURE => Texture,
@@ -34,6 +36,8 @@ impl Context {
     fn check_object(&mut self, kind: ObjectKind, name: u32) -> Result {
         let exists = match kind {
             ObjectKind::Buffer => self.is_buffer(name),
+            ObjectKind::Shader => self.is_shader(name),
+            ObjectKind::Program => self.is_program(name),
             ObjectKind::Query => self.is_query(name),
             ObjectKind::VertexArray => self.is_vertex_array(name),
             ObjectKind::Texture => self.is_texture(name),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::uniforms::Executable;
+use crate::gl::debug::ObjectKind;
 use crate::gl::names::NameTable;
 use crate::gl::{Context, Dirty, Error, Result, Shared};
 use crate::shader::Stage;
@@ -119,11 +120,15 @@ impl Context {
             deleted: false,
             attachments: 0,
         };
-        self.shared.shaders.lock().add(Object::Shader(shader))
+        let name = self.shared.shaders.lock().add(Object::Shader(shader))?;
+        self.forget_labels(ObjectKind::Shader, &[name]);
+        Ok(name)
     }
 
     pub fn create_program(&mut self) -> Result<u32> {
-        self.shared.shaders.lock().add(Object::Program(ProgramObject::default()))
+        let name = self.shared.shaders.lock().add(Object::Program(ProgramObject::default()))?;
+        self.forget_labels(ObjectKind::Program, &[name]);
+        Ok(name)
     }
 
     pub fn is_shader(&mut self, name: u32) -> bool {

@@ -1,0 +1,220 @@
+//! The rules that hold for all commands, tried on each command of the table.
+
+use super::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Enum,
+    Size,
+    Number,
+    Pointer,
+    Callback,
+}
+
+struct Call {
+    name: &'static str,
+    parameters: &'static [(&'static str, Kind)],
+    run: fn(&[i64]),
+}
+
+#[allow(clippy::all, unused_variables)]
+const CALLS: &[Call] = include!(concat!(env!("OUT_DIR"), "/calls.rs"));
+
+/// No enum has this value, nor the next few.
+const UNKNOWN: i64 = 0xdead0;
+
+/// OpenGL 2.1, section 2.6.3. `#` stands for a digit, and `$` for the end of the name.
+const ALLOWED_IN_BEGIN: &str = "Vertex# Color# SecondaryColor# Normal# TexCoord# MultiTexCoord# MTexCoord# FogCoordf \
+    FogCoordd Indexd Indexf Indexi Indexs Indexub EdgeFlag$ EdgeFlagv VertexAttrib# EvalCoord EvalPoint Material \
+    ArrayElement CallList End$";
+
+/// OpenGL 2.1, section 5.4, and the same lists of the extensions.
+const NEVER_COMPILED: &str = "Get Is Are Gen Delete NewList EndList FeedbackBuffer SelectBuffer RenderMode Flush Finish \
+    ClientActiveTexture EnableClientState DisableClientState EnableVertexAttribArray DisableVertexAttribArray \
+    InterleavedArrays PushClientAttrib PopClientAttrib PixelStore ReadPixels Lock Unlock BindBuffer BufferData \
+    BufferSubData MapBuffer UnmapBuffer BindVertexArray Create Attach Detach BindAttribLocation CompileShader \
+    ShaderSource LinkProgram ValidateProgram BindFramebuffer BindRenderbuffer Framebuffer Renderbuffer \
+    CheckFramebuffer Debug PushDebug PopDebug Object AddSwapHint SelectTextureCoordSet";
+
+/// Sizes for which the specification gives a negative value a meaning.
+const MAY_BE_NEGATIVE: [&str; 4] =
+    ["glDebugMessageInsert", "glPushDebugGroup", "glObjectLabel", "glGetDebugMessageLog"];
+
+impl Call {
+    fn is_among(&self, beginnings: &str) -> bool {
+        let name = self.name["gl".len()..].replace(|c: char| c.is_ascii_digit(), "#") + "$";
+        beginnings.split_whitespace().any(|beginning| name.starts_with(beginning))
+    }
+
+    fn positions(&self, wanted: Kind) -> impl Iterator<Item = usize> {
+        (0..self.parameters.len()).filter(move |&at| self.parameters[at].1 == wanted)
+    }
+
+    /// Calls the command with each pointer at zeros of its own, and tells whether it wrote there.
+    fn writes(&self, arguments: &[i64]) -> bool {
+        thread_local!(static MEMORY: *mut [[u64; 64]; 12] = Box::into_raw(Box::new([[0; 64]; 12])));
+        let (memory, mut arguments) = (MEMORY.with(|memory| *memory), arguments.to_vec());
+        unsafe { memory.write_bytes(0, 1) };
+        self.positions(Kind::Pointer)
+            .for_each(|at| arguments[at] = unsafe { &raw mut (*memory)[at] } as usize as i64);
+        (self.run)(&arguments);
+        unsafe { (*memory).as_flattened().iter().any(|&word| word != 0) }
+    }
+
+    fn plain_arguments(&self) -> Vec<i64> {
+        let value = |(at, &(name, kind))| match kind {
+            Kind::Enum => UNKNOWN + at as i64,
+            _ if matches!(name, "level" | "border" | "xoffset" | "yoffset" | "zoffset") => 0,
+            _ => 1,
+        };
+        self.parameters.iter().enumerate().map(value).collect()
+    }
+
+    /// Arguments whose enums are accepted, and whether the call then raises no error at all.
+    fn accepted_arguments(&self) -> (Vec<i64>, bool) {
+        let mut arguments = self.plain_arguments();
+        match self.name {
+            // These would leave the context in a mode that hides what later calls do.
+            "glBegin" => return (vec![GL_POINTS.into()], true),
+            "glNewList" => return (vec![1, GL_COMPILE.into()], true),
+            _ => {}
+        }
+        let _context = context();
+        unsafe { glEnable(GL_DEBUG_OUTPUT) };
+        let succeeds =
+            self.settle(&mut arguments).unwrap_or_else(|| panic!("{} accepts no enums", self.name));
+        (arguments, succeeds)
+    }
+
+    /// Tries each enum in the place of whichever one the error message blames, until none is blamed.
+    fn settle(&self, arguments: &mut [i64]) -> Option<bool> {
+        self.writes(arguments);
+        let (code, message) = (error(), messages().pop().unwrap_or_default());
+        if code != GL_INVALID_ENUM {
+            return Some(code == GL_NO_ERROR);
+        }
+        let rule = message.split_once("GL_INVALID_ENUM: ")?.1;
+        let blamed = self.positions(Kind::Enum).find(|&at| {
+            let named = rule.starts_with(&format!("{} must", self.parameters[at].0));
+            arguments[at] == UNKNOWN + at as i64
+                && (named || rule.starts_with(&format!("{:#x}", arguments[at])))
+        })?;
+        let outcome = ENUMS.iter().find_map(|&value| {
+            arguments[blamed] = value.into();
+            self.settle(arguments)
+        });
+        if outcome.is_none() {
+            arguments[blamed] = UNKNOWN + blamed as i64;
+        }
+        outcome
+    }
+
+    /// What is wrong with the way in which `attempt` is rejected, if anything.
+    fn misbehaviour(&self, expected: Option<u32>, attempt: impl FnOnce() -> bool) -> Option<String> {
+        let _context = context();
+        let before = snapshot();
+        let (wrote, code) = (attempt(), error());
+        let changed = differences(&before, &snapshot());
+        let right = expected.map_or(code != GL_NO_ERROR, |expected| code == expected);
+        (!right || wrote || !changed.is_empty())
+            .then(|| format!("{}: error {code:#x}, wrote {wrote}, changed {changed:?}", self.name))
+    }
+}
+
+#[track_caller]
+fn assert_none(faults: impl Iterator<Item = String>) {
+    let faults: Vec<String> = faults.collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// Puts a bad value in each argument of one kind in turn. Where the call fails anyway, any error will do.
+fn assert_each_is_refused(calls: impl Iterator<Item = &'static Call>, kind: Kind, bad: i64, code: u32) {
+    assert_none(calls.filter(|call| call.positions(kind).next().is_some()).flat_map(|call| {
+        let (accepted, succeeds) = call.accepted_arguments();
+        call.positions(kind).filter_map(move |at| {
+            let mut arguments = accepted.clone();
+            arguments[at] = bad;
+            let fault = call.misbehaviour(succeeds.then_some(code), || call.writes(&arguments))?;
+            Some(format!("{fault} (bad {})", call.parameters[at].0))
+        })
+    }));
+}
+
+#[test]
+fn without_a_context_no_command_does_anything() {
+    assert!(CALLS.len() > 551);
+    assert_none(
+        CALLS.iter().filter(|call| call.writes(&call.plain_arguments())).map(|call| call.name.into()),
+    );
+    assert_eq!(error(), GL_NO_ERROR);
+    assert!(unsafe { glGetString(GL_VERSION) }.is_null());
+}
+
+#[test]
+fn between_begin_and_end_all_but_the_vertex_commands_are_invalid_and_change_nothing() {
+    assert_none(CALLS.iter().filter(|call| !call.is_among(ALLOWED_IN_BEGIN)).filter_map(|call| {
+        let (arguments, _) = call.accepted_arguments();
+        call.misbehaviour(Some(GL_INVALID_OPERATION), || unsafe {
+            glBegin(GL_POINTS);
+            let wrote = call.writes(&arguments);
+            glEnd();
+            wrote
+        })
+    }));
+}
+
+#[test]
+fn between_begin_and_end_the_vertex_commands_are_accepted() {
+    assert_none(
+        CALLS.iter().filter(|call| call.is_among(ALLOWED_IN_BEGIN) && call.name != "glEnd").filter_map(
+            |call| {
+                let (arguments, _) = call.accepted_arguments();
+                let _context = context();
+                unsafe { glBegin(GL_POINTS) };
+                call.writes(&arguments);
+                unsafe { glEnd() };
+                (error() != GL_NO_ERROR).then(|| call.name.into())
+            },
+        ),
+    );
+}
+
+#[test]
+fn an_unknown_enum_is_an_invalid_enum_and_changes_nothing() {
+    assert_each_is_refused(CALLS.iter(), Kind::Enum, UNKNOWN, GL_INVALID_ENUM);
+}
+
+#[test]
+fn a_negative_size_is_an_invalid_value_and_changes_nothing() {
+    let calls = CALLS.iter().filter(|call| !MAY_BE_NEGATIVE.contains(&call.name));
+    assert_each_is_refused(calls, Kind::Size, -1, GL_INVALID_VALUE);
+}
+
+#[test]
+fn a_compiled_command_waits_for_its_list_and_then_equals_the_direct_call() {
+    let compiled = |call: &&Call| {
+        !call.is_among(NEVER_COMPILED) && !call.name.contains("Pointer") && call.name != "glBegin"
+    };
+    assert_none(CALLS.iter().filter(compiled).filter_map(|call| {
+        let (arguments, _) = call.accepted_arguments();
+        let _direct = context();
+        let initial = snapshot();
+        call.writes(&arguments);
+        let (code, direct) = (error(), snapshot());
+
+        let _listed = context();
+        unsafe { glNewList(7, GL_COMPILE) };
+        call.writes(&arguments);
+        unsafe { glEndList() };
+        let (early_code, early) = (error(), differences(&initial, &snapshot()));
+        unsafe { glCallList(7) };
+        let (late_code, late) = (error(), differences(&direct, &snapshot()));
+        let equal = (early_code, late_code) == (GL_NO_ERROR, code) && early.is_empty() && late.is_empty();
+        (!equal).then(|| {
+            format!(
+                "{}: {code:#x}; compiled {early_code:#x} {early:?}; run {late_code:#x} {late:?}",
+                call.name
+            )
+        })
+    }));
+}
