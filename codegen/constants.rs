@@ -12,21 +12,29 @@ pub fn constants(table: &Table) -> String {
         .collect()
 }
 
-/// One name for each value that we know: the oldest, which is the one without a suffix where there is one.
+/// One name for each value that we know: the oldest, without its suffix where a later feature drops that.
 pub fn names(table: &Table) -> String {
     let mut names = BTreeMap::new();
     for name in table.enums() {
         // Masks and small numbers mean different things to different commands.
-        match table.registry.enums.get(name) {
-            Some(&value) if (0x100..=0xffff).contains(&value) && !name.ends_with("_BIT") => {
-                names.entry(value).or_insert(&name["GL_".len()..]);
+        let plain = |value: &&u32| (0x100..=0xffff).contains(*value) && !name.ends_with("_BIT");
+        if let Some(value) = table.registry.enums.get(name).filter(plain) {
+            let (name, known) = (&name["GL_".len()..], names.entry(value).or_insert(""));
+            if known.is_empty() || known.starts_with(name) {
+                *known = name;
             }
-            _ => {}
         }
     }
-    let values: Vec<_> = names.keys().collect();
-    let text = names.values().copied().collect::<Vec<_>>().join(" ");
-    format!("static VALUES: [u16; {}] = {values:?};\nstatic NAMES: &str = {text:?};\n", values.len())
+    // One string with offsets needs no relocations, which keeps the library small and quick to load.
+    let (mut text, mut places) = (String::new(), Vec::new());
+    for (value, name) in names {
+        places.push((value, text.len(), name.len()));
+        text += name;
+    }
+    format!(
+        "/// Each value with the start and length of its name, in order.
+static PLACES: &[(u16, u16, u8)] = &{places:?};\nstatic NAMES: &str = {text:?};\n"
+    )
 }
 
 pub fn extensions(table: &Table) -> String {

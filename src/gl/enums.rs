@@ -82,18 +82,20 @@ pub fn enum_name(value: u32) -> EnumName {
 }
 
 impl EnumName {
-    fn position(self) -> Option<usize> {
-        VALUES.binary_search(&self.0.try_into().ok()?).ok()
+    /// Without `GL_`.
+    fn text(self) -> Option<&'static str> {
+        let (_, start, length) = PLACES[PLACES.binary_search_by_key(&self.0, |place| place.0.into()).ok()?];
+        Some(&NAMES[start.into()..][..length.into()])
     }
 
     pub fn is_known(self) -> bool {
-        self.position().is_some()
+        self.text().is_some()
     }
 }
 
 impl fmt::Display for EnumName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.position().and_then(|position| NAMES.split(' ').nth(position)) {
+        match self.text() {
             Some(name) => write!(f, "GL_{name}"),
             None if self.0 < 10 => write!(f, "{}", self.0),
             None => write!(f, "{:#x}", self.0),

@@ -7,6 +7,7 @@ use opengl32::api::proc_address;
 use super::*;
 
 const DEFINITIONS: &str = include_str!("../../../opengl32.def");
+const HEADER: &str = include_str!("../../../include/opengl32.h");
 const SUPPORT: &str = include_str!("../../../docs/support.md");
 const STALE: &str = "stale: run `cargo check --features generate`";
 
@@ -17,7 +18,7 @@ fn the_committed_header_and_export_list_are_current() {
         "{STALE}"
     );
     let fingerprint = include_str!(concat!(env!("OUT_DIR"), "/header_fingerprint"));
-    assert!(include_str!("../../../include/opengl32.h").contains(fingerprint), "{STALE}");
+    assert!(HEADER.contains(fingerprint), "{STALE}");
 }
 
 #[test]
@@ -83,8 +84,9 @@ fn the_support_page_gives_the_limits_that_we_report() {
     for row in rows {
         let cells: Vec<_> = row.split('|').collect();
         for name in cells[1].split('`').skip(1).step_by(2) {
-            let pname = ENUMS.iter().find(|&&value| opengl32::gl::enum_name(value).to_string() == name);
-            assert_eq!(floats::<2>(*pname.expect(name))[0].to_string(), cells[2].trim(), "{name}");
+            let digits = HEADER.split(&format!("#define {name} 0x")).nth(1).expect(name);
+            let pname = u32::from_str_radix(&digits[..4], 16).unwrap();
+            assert_eq!(floats::<2>(pname)[0].to_string(), cells[2].trim(), "{name}");
         }
     }
 }
