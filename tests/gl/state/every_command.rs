@@ -1,5 +1,7 @@
 //! The rules that hold for all commands, tried on each command of the table.
 
+use std::sync::OnceLock;
+
 use super::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +74,12 @@ impl Call {
 
     /// Arguments whose enums are accepted, and whether the call then raises no error at all.
     fn accepted_arguments(&self) -> (Vec<i64>, bool) {
+        static FOUND: [OnceLock<(Vec<i64>, bool)>; CALLS.len()] = [const { OnceLock::new() }; CALLS.len()];
+        let index = CALLS.iter().position(|call| call.name == self.name).unwrap();
+        FOUND[index].get_or_init(|| self.search_arguments()).clone()
+    }
+
+    fn search_arguments(&self) -> (Vec<i64>, bool) {
         let mut arguments = self.plain_arguments();
         match self.name {
             // These would leave the context in a mode that hides what later calls do.
@@ -81,9 +89,10 @@ impl Call {
         }
         let _context = context();
         unsafe { glEnable(GL_DEBUG_OUTPUT) };
-        let succeeds =
-            self.settle(&mut arguments).unwrap_or_else(|| panic!("{} accepts no enums", self.name));
-        (arguments, succeeds)
+        let outcome = self.settle(&mut arguments);
+        // No compressed format has one or three dimensions.
+        assert!(outcome.is_some() || self.name.contains("Compressed"), "{} accepts no enums", self.name);
+        (arguments, outcome == Some(true))
     }
 
     /// Tries each enum in the place of whichever one the error message blames, until none is blamed.
