@@ -14,6 +14,9 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/commands.rs"));
 }
 
+// A list of vertices is a list of commands, so every byte here is paid for each vertex.
+const _: () = assert!(size_of::<Command>() <= 32);
+
 /// The name of a GL function. The second reference makes it fit one register.
 pub type Name = &'static &'static str;
 

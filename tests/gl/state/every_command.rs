@@ -42,6 +42,9 @@ const NEVER_COMPILED: &str = "Get Is Are Gen Delete NewList EndList FeedbackBuff
 const MAY_BE_NEGATIVE: [&str; 4] =
     ["glDebugMessageInsert", "glPushDebugGroup", "glObjectLabel", "glGetDebugMessageLog"];
 
+/// No compressed format has one or three dimensions, so these can only fail.
+const WITHOUT_FORMATS: [&str; 2] = ["glCompressedTexImage1D", "glCompressedTexImage3D"];
+
 impl Call {
     fn is_among(&self, beginnings: &str) -> bool {
         let name = self.name["gl".len()..].replace(|c: char| c.is_ascii_digit(), "#") + "$";
@@ -63,44 +66,81 @@ impl Call {
         unsafe { (*memory).as_flattened().iter().any(|&word| word != 0) }
     }
 
+    /// A context with the object that the command works on, under the name 1.
+    fn furnished_context(&self) -> Headless {
+        let (context, about) = (context(), |word| self.name.contains(word));
+        unsafe {
+            if about("Renderbuffer") {
+                glBindRenderbuffer(GL_RENDERBUFFER, 1);
+            }
+            if about("glFramebuffer") {
+                glBindFramebuffer(GL_FRAMEBUFFER, 1);
+                glBindTexture(
+                    if about("1D") {
+                        GL_TEXTURE_1D
+                    } else if about("2D") {
+                        GL_TEXTURE_2D
+                    } else {
+                        GL_TEXTURE_3D
+                    },
+                    1,
+                );
+            } else if about("GetShader") || about("GetObjectParameter") {
+                glCreateShader(GL_VERTEX_SHADER);
+            } else if about("GetProgramiv") {
+                glCreateProgram();
+            } else if about("BufferParameter") {
+                glBindBuffer(GL_ARRAY_BUFFER, 1);
+            } else if about("QueryObject") {
+                glBeginQuery(GL_SAMPLES_PASSED, 1);
+                glEndQuery(GL_SAMPLES_PASSED);
+            }
+        }
+        context
+    }
+
     fn plain_arguments(&self) -> Vec<i64> {
+        let has = |name| self.parameters.iter().any(|parameter| parameter.0 == name);
         let value = |(at, &(name, kind))| match kind {
+            Kind::Enum if name == "format" && has("type") => GL_RGBA.into(),
+            Kind::Enum if name == "type" && has("format") => GL_UNSIGNED_BYTE.into(),
             Kind::Enum => UNKNOWN + at as i64,
             _ if matches!(name, "level" | "border" | "xoffset" | "yoffset" | "zoffset") => 0,
+            _ if name == "size" => 3,
+            _ if name == "param" && self.name.starts_with("glTexGen") => GL_OBJECT_LINEAR.into(),
             _ => 1,
         };
         self.parameters.iter().enumerate().map(value).collect()
     }
 
-    /// Arguments whose enums are accepted, and whether the call then raises no error at all.
-    fn accepted_arguments(&self) -> (Vec<i64>, bool) {
-        static FOUND: [OnceLock<(Vec<i64>, bool)>; CALLS.len()] = [const { OnceLock::new() }; CALLS.len()];
+    /// Arguments whose enums are accepted.
+    fn accepted_arguments(&self) -> Vec<i64> {
+        static FOUND: [OnceLock<Vec<i64>>; CALLS.len()] = [const { OnceLock::new() }; CALLS.len()];
         let index = CALLS.iter().position(|call| call.name == self.name).unwrap();
         FOUND[index].get_or_init(|| self.search_arguments()).clone()
     }
 
-    fn search_arguments(&self) -> (Vec<i64>, bool) {
+    fn search_arguments(&self) -> Vec<i64> {
         let mut arguments = self.plain_arguments();
         match self.name {
             // These would leave the context in a mode that hides what later calls do.
-            "glBegin" => return (vec![GL_POINTS.into()], true),
-            "glNewList" => return (vec![1, GL_COMPILE.into()], true),
+            "glBegin" => return vec![GL_POINTS.into()],
+            "glNewList" => return vec![1, GL_COMPILE.into()],
             _ => {}
         }
-        let _context = context();
+        let _context = self.furnished_context();
         unsafe { glEnable(GL_DEBUG_OUTPUT) };
         let outcome = self.settle(&mut arguments);
-        // No compressed format has one or three dimensions.
-        assert!(outcome.is_some() || self.name.contains("Compressed"), "{} accepts no enums", self.name);
-        (arguments, outcome == Some(true))
+        assert!(outcome.is_some() || WITHOUT_FORMATS.contains(&self.name), "{} accepts no enums", self.name);
+        arguments
     }
 
     /// Tries each enum in the place of whichever one the error message blames, until none is blamed.
-    fn settle(&self, arguments: &mut [i64]) -> Option<bool> {
+    fn settle(&self, arguments: &mut [i64]) -> Option<()> {
         self.writes(arguments);
         let (code, message) = (error(), messages().pop().unwrap_or_default());
         if code != GL_INVALID_ENUM {
-            return Some(code == GL_NO_ERROR);
+            return Some(());
         }
         let rule = message.split_once("GL_INVALID_ENUM: ")?.1;
         let blamed = self.positions(Kind::Enum).find(|&at| {
@@ -119,13 +159,12 @@ impl Call {
     }
 
     /// What is wrong with the way in which `attempt` is rejected, if anything.
-    fn misbehaviour(&self, expected: Option<u32>, attempt: impl FnOnce() -> bool) -> Option<String> {
-        let _context = context();
+    fn misbehaviour(&self, expected: u32, attempt: impl FnOnce() -> bool) -> Option<String> {
+        let _context = self.furnished_context();
         let before = snapshot();
         let (wrote, code) = (attempt(), error());
         let changed = differences(&before, &snapshot());
-        let right = expected.map_or(code != GL_NO_ERROR, |expected| code == expected);
-        (!right || wrote || !changed.is_empty())
+        (code != expected || wrote || !changed.is_empty())
             .then(|| format!("{}: error {code:#x}, wrote {wrote}, changed {changed:?}", self.name))
     }
 }
@@ -136,14 +175,14 @@ fn assert_none(faults: impl Iterator<Item = String>) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-/// Puts a bad value in each argument of one kind in turn. Where the call fails anyway, any error will do.
+/// Puts a bad value in each argument of one kind in turn.
 fn assert_each_is_refused(calls: impl Iterator<Item = &'static Call>, kind: Kind, bad: i64, code: u32) {
     assert_none(calls.filter(|call| call.positions(kind).next().is_some()).flat_map(|call| {
-        let (accepted, succeeds) = call.accepted_arguments();
+        let accepted = call.accepted_arguments();
         call.positions(kind).filter_map(move |at| {
             let mut arguments = accepted.clone();
             arguments[at] = bad;
-            let fault = call.misbehaviour(succeeds.then_some(code), || call.writes(&arguments))?;
+            let fault = call.misbehaviour(code, || call.writes(&arguments))?;
             Some(format!("{fault} (bad {})", call.parameters[at].0))
         })
     }));
@@ -162,8 +201,8 @@ fn without_a_context_no_command_does_anything() {
 #[test]
 fn between_begin_and_end_all_but_the_vertex_commands_are_invalid_and_change_nothing() {
     assert_none(CALLS.iter().filter(|call| !call.is_among(ALLOWED_IN_BEGIN)).filter_map(|call| {
-        let (arguments, _) = call.accepted_arguments();
-        call.misbehaviour(Some(GL_INVALID_OPERATION), || unsafe {
+        let arguments = call.accepted_arguments();
+        call.misbehaviour(GL_INVALID_OPERATION, || unsafe {
             glBegin(GL_POINTS);
             let wrote = call.writes(&arguments);
             glEnd();
@@ -177,7 +216,7 @@ fn between_begin_and_end_the_vertex_commands_are_accepted() {
     assert_none(
         CALLS.iter().filter(|call| call.is_among(ALLOWED_IN_BEGIN) && call.name != "glEnd").filter_map(
             |call| {
-                let (arguments, _) = call.accepted_arguments();
+                let arguments = call.accepted_arguments();
                 let _context = context();
                 unsafe { glBegin(GL_POINTS) };
                 call.writes(&arguments);
@@ -195,7 +234,9 @@ fn an_unknown_enum_is_an_invalid_enum_and_changes_nothing() {
 
 #[test]
 fn a_negative_size_is_an_invalid_value_and_changes_nothing() {
-    let calls = CALLS.iter().filter(|call| !MAY_BE_NEGATIVE.contains(&call.name));
+    let calls = CALLS
+        .iter()
+        .filter(|call| !MAY_BE_NEGATIVE.contains(&call.name) && !WITHOUT_FORMATS.contains(&call.name));
     assert_each_is_refused(calls, Kind::Size, -1, GL_INVALID_VALUE);
 }
 
@@ -205,7 +246,7 @@ fn a_compiled_command_waits_for_its_list_and_then_equals_the_direct_call() {
         !call.is_among(NEVER_COMPILED) && !call.name.contains("Pointer") && call.name != "glBegin"
     };
     assert_none(CALLS.iter().filter(compiled).filter_map(|call| {
-        let (arguments, _) = call.accepted_arguments();
+        let arguments = call.accepted_arguments();
         let _direct = context();
         let initial = snapshot();
         call.writes(&arguments);
