@@ -21,7 +21,9 @@ extern const int command_count, constant_count;
 extern bool tracing;
 
 #define TRACE(value) (void)(tracing && fprintf(stderr, " %.10g", (double)(value)))
-#define CALL(name) ((__typeof__(name) *)host_function(#name))
+#define CALL(name) ((__typeof__(name) *)required_function(#name))
+
+HostFunction required_function(const char *name);
 
 /* arguments.c */
 

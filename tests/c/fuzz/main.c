@@ -16,6 +16,12 @@ static long calls, accepted;
 static OSMesaContext contexts[CONTEXTS];
 static GLubyte surfaces[CONTEXTS][SIZE * SIZE * 4];
 
+HostFunction required_function(const char *name) {
+    HostFunction function = host_function(name);
+    if (!function) host_fail("declared in the header, but not in the library", name);
+    return function;
+}
+
 static void trace(const char *what) {
     if (tracing) fprintf(stderr, "\n%s", what);
 }

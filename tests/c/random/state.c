@@ -291,6 +291,8 @@ void random_prepare(void) {
     for (int i = 0; i < COUNT(stipple); i++) stipple[i] = (GLubyte)random_below(256);
     glPolygonStipple(stipple);
     glFogi(GL_FOG_COORDINATE_SOURCE, GL_FOG_COORDINATE);
+    /* Mesa's vertex path takes zero to the power of zero as 0; its raster position agrees with us. */
+    glMaterialf(GL_FRONT_AND_BACK, GL_SHININESS, 2);
     glClearColor(0.2f, 0.4f, 0.6f, 0.8f);
     glClearDepth(0.7);
     glClearStencil(1);
