@@ -41,7 +41,7 @@ impl Context {
         let runs = &[whole_run(Mode::Points, 0, 1)];
         let current = &self.immediate.current;
         let draw = Draw { streams: &[stream], current, indices: None, runs, bounds: None };
-        let detail = if self.format.index_bits > 0 { Detail::Index } else { Detail::Rgba };
+        let detail = Detail::Everything { index: self.format.index_bits > 0 };
         let mut seen = None;
         self.queue.feedback(&draw, detail, &mut |visible| {
             if let Visible::Point(vertex) = visible {

@@ -35,6 +35,24 @@ pub struct Texels {
     patches: Option<Arc<Vec<Option<Arc<Page>>>>>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Pages<'a> {
+    base: &'a [u32],
+    patches: &'a [Option<Arc<Page>>],
+}
+
+impl Pages<'_> {
+    /// The texel at `offset`, and the next.
+    #[inline(always)]
+    pub fn pair(&self, offset: usize) -> [u32; 2] {
+        let texels = match self.patches.get(offset >> PAGE_BITS) {
+            Some(Some(page)) => &page[offset % PAGE..][..2],
+            _ => &self.base[offset..offset + 2],
+        };
+        [texels[0], texels[1]]
+    }
+}
+
 impl Texels {
     /// An image of zeros. Each size, which includes any border, is at most 16,384.
     pub fn new(width: usize, height: usize, depth: usize) -> Result<Self, OutOfMemory> {
@@ -81,20 +99,17 @@ impl Texels {
         self.patches.is_none().then_some(&self.base)
     }
 
-    /// The texels from `offset` to the end of its page, and one more if there is one.
+    /// Reads texels whether pages are patched or not.
     #[inline]
-    pub fn page_from(&self, offset: usize) -> &[u32] {
-        match self.patches.as_ref().and_then(|pages| pages[offset >> PAGE_BITS].as_ref()) {
-            Some(page) => &page[offset % PAGE..],
-            None => &self.base[offset..self.base.len().min((offset | (PAGE - 1)) + 2)],
-        }
+    pub fn pages(&self) -> Pages<'_> {
+        Pages { base: &self.base, patches: self.patches.as_ref().map_or(&[], |pages| pages) }
     }
 
     pub fn row(&self, y: usize, z: usize) -> Cow<'_, [u32]> {
         let range = self.offset(y, z)..self.offset(y, z) + self.size[0];
         match self.contiguous() {
             Some(all) => Cow::Borrowed(&all[range]),
-            None => range.map(|offset| self.page_from(offset)[0]).collect(),
+            None => range.map(|offset| self.pages().pair(offset)[0]).collect(),
         }
     }
 
@@ -206,7 +221,7 @@ mod tests {
     use super::*;
 
     fn pairs(texels: &Texels) -> Vec<[u32; 2]> {
-        (0..texels.slice_stride() - 1).map(|at| *texels.page_from(at).first_chunk().unwrap()).collect()
+        (0..texels.slice_stride() - 1).map(|at| texels.pages().pair(at)).collect()
     }
 
     #[test]

@@ -73,7 +73,6 @@ impl Chunk {
                 }
             }
         }
-        scene.seal();
     }
 
     /// Empties the chunk and lets go of its textures and planes, but keeps its memory.

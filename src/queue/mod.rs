@@ -3,6 +3,8 @@
 mod chunk;
 mod rectangles;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

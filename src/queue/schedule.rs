@@ -279,8 +279,6 @@ impl Schedule {
                 let fault = MutexGuard::unlocked(board, || guarded(bin));
                 if fault.is_some() {
                     chunk.scene.reset();
-                    chunk.scene.begin(&chunk.target);
-                    chunk.scene.seal();
                 }
                 let place = number.wrapping_sub(board.passed);
                 board.binned[place] = Some(chunk);

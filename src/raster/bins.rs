@@ -4,75 +4,120 @@
 //! those in both its row and its column. So they come out in drawing order, and the memory is the
 //! same however large the primitives are.
 
+use std::ops::RangeInclusive;
+
 use crate::image::Rect;
 use crate::image::tile::TILE;
-use crate::simd::set_bits;
+use crate::simd::*;
 
 const WORD: usize = u32::BITS as usize;
+/// The primitives that one vector of bits covers.
+pub const PAGE: usize = LANES * WORD;
 
 #[derive(Default)]
 pub struct Bins {
     columns: usize,
     lines: usize,
-    groups: usize,
-    /// For each 32 primitives: a word for each column, then one for each row.
-    words: Vec<u32>,
+    pages: usize,
+    /// For each page: the bits of each column, then of each row.
+    bits: Vec<Lanes<u32>>,
+}
+
+/// The tiles that the pixels from `low` up to `high` lie in.
+#[inline(always)]
+fn tiles(low: i32, high: i32) -> RangeInclusive<usize> {
+    low as usize / TILE..=(high - 1) as usize / TILE
 }
 
 impl Bins {
-    pub fn reset(&mut self, width: u32, height: u32) {
+    pub fn set_size(&mut self, width: u32, height: u32) {
         self.columns = (width as usize).div_ceil(TILE);
-        self.lines = (self.columns + (height as usize).div_ceil(TILE)).max(1);
-        self.groups = 0;
-        self.words.clear();
+        self.lines = self.columns + (height as usize).div_ceil(TILE);
+    }
+
+    pub fn clear(&mut self) {
+        self.pages = 0;
+        self.bits.clear();
+    }
+
+    /// The columns and the rows of the page of `number`, which is the last primitive so far.
+    #[inline(always)]
+    fn page(&mut self, number: usize) -> (&mut [Lanes<u32>], &mut [Lanes<u32>]) {
+        if number / PAGE == self.pages {
+            self.pages += 1;
+            self.bits.resize(self.pages * self.lines, Lanes([0; LANES]));
+        }
+        self.bits[number / PAGE * self.lines..].split_at_mut(self.columns)
     }
 
     /// Adds the next primitive. Its bounds are inside the target, and not empty.
     #[inline(always)]
     pub fn add(&mut self, number: usize, bounds: Rect) {
-        if number.is_multiple_of(WORD) {
-            self.groups += 1;
-            self.words.resize(self.words.len() + self.lines, 0);
-        }
-        let (start, bit) = (self.words.len() - self.lines, 1 << (number % WORD));
-        let mut mark = |base: usize, low: i32, high: i32| {
-            let (first, last) = (base + low as usize / TILE, base + (high - 1) as usize / TILE);
-            self.words[first] |= bit;
-            self.words[last] |= bit;
+        let ((columns, rows), word, bit) = (self.page(number), number % PAGE / WORD, 1 << (number % WORD));
+        for (lines, span) in
+            [(columns, tiles(bounds.left, bounds.right)), (rows, tiles(bounds.bottom, bounds.top))]
+        {
+            let (first, last) = span.into_inner();
+            lines[first][word] |= bit;
+            lines[last][word] |= bit;
             if last - first > 1 {
-                self.words[first..last].iter_mut().for_each(|word| *word |= bit);
+                lines[first..last].iter_mut().for_each(|line| line[word] |= bit);
             }
-        };
-        mark(start, bounds.left, bounds.right);
-        mark(start + self.columns, bounds.bottom, bounds.top);
+        }
     }
 
-    /// Appends a summary of all primitives, which [`Self::may_touch`] reads.
-    pub fn seal(&mut self) {
-        let end = self.words.len();
-        self.words.resize(end + self.lines, 0);
-        let (words, summary) = self.words.split_at_mut(end);
-        for group in words.chunks_exact(self.lines) {
-            summary.iter_mut().zip(group).for_each(|(all, word)| *all |= word);
+    /// Adds the primitives in the lanes `live`, from `first` on, which is a multiple of the lanes.
+    #[inline(always)]
+    pub fn add_lanes<S: Simd>(&mut self, first: usize, live: u16, [left, bottom, right, top]: [Ints<S>; 4]) {
+        let ((columns, rows), word, shift) = (self.page(first), first % PAGE / WORD, first % WORD);
+        for (lines, low, high) in [(columns, left, right), (rows, bottom, top)] {
+            let (low, high) = (low >> TILE.ilog2(), (high - 1) >> TILE.ilog2());
+            // Nearly always all sixteen are in one or two lines. Each turn finishes a lane or more.
+            let mut rest = u32::from(live);
+            while rest != 0 {
+                let lane = rest.trailing_zeros() as usize % LANES;
+                let alike = (low.simd_eq(low[lane]) & high.simd_eq(high[lane])).to_bitmask() as u32 & rest;
+                let (first, last) = (low[lane] as usize, high[lane] as usize);
+                // A small triangle spans at most three.
+                for line in [first, (first + last) / 2, last] {
+                    lines[line][word] |= alike << shift;
+                }
+                rest &= !alike;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn pages(&self) -> usize {
+        self.pages
+    }
+
+    /// Calls `found` with each primitive of a page that the tile's row and column both have.
+    #[inline(always)]
+    pub fn find<S: Simd>(
+        &self,
+        simd: S,
+        page: usize,
+        [column, row]: [usize; 2],
+        mut found: impl FnMut(usize),
+    ) {
+        let lines = &self.bits[page * self.lines..];
+        let both = lines[column].load(simd) & lines[self.columns + row].load(simd);
+        for word in set_bits((!both.simd_eq(0)).to_bitmask() as u32) {
+            for bit in set_bits(both[word % LANES] as u32) {
+                found(page * PAGE + word * WORD + bit);
+            }
         }
     }
 
     #[inline]
-    pub fn may_touch(&self, column: usize, row: usize) -> bool {
-        let summary = &self.words[self.words.len() - self.lines..];
-        summary[column] & summary[self.columns + row] != 0
-    }
-
-    #[inline(always)]
-    pub fn groups(&self) -> usize {
-        self.groups
-    }
-
-    /// The primitives of one group of 32 that the tile's row and column both have.
-    #[inline(always)]
-    pub fn primitives(&self, group: usize, column: usize, row: usize) -> impl Iterator<Item = usize> {
-        let start = group * self.lines;
-        set_bits(self.words[start + column] & self.words[start + self.columns + row])
-            .map(move |bit| group * WORD + bit)
+    pub fn touches(&self, [column, row]: [usize; 2]) -> bool {
+        (0..self.pages).map(|page| &self.bits[page * self.lines..]).any(|lines| {
+            lines[column]
+                .iter()
+                .zip(*lines[self.columns + row])
+                .fold(0, |any, (column, row)| any | column & row)
+                != 0
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! Drawing one tile: covers and tests each primitive in order, then shades what is left in batches.
 
 use super::batch::{Batch, Stamp, Tiles};
+use super::bins::PAGE;
 use super::cover::cover;
 use super::pipeline::{Kind, Pixels};
 use super::scene::Scene;
@@ -30,13 +31,14 @@ pub fn draw_tile<'a, S: Simd>(
     waiting: &mut Waiting<'a>,
     scratch: &mut Scratch,
 ) -> Result<(), OutOfMemory> {
-    let mut scenes = scenes.filter(|scene| scene.bins.may_touch(column, row)).peekable();
+    let mut scenes = scenes.skip_while(|scene| !scene.bins.touches([column, row])).peekable();
     let Some(&scene) = scenes.peek() else { return Ok(()) };
     let (pipeline, corner) = (&scene.pipelines[0], [(column * TILE) as i32, (row * TILE) as i32]);
     let batch = Batch { target, scene, pipeline, state: &scene.states[pipeline.state], corner };
     waiting.clear();
     let mut painter = Painter { batch, tiles: Tiles::lock(target, column, row), waiting, scratch };
-    scenes.try_for_each(|scene| draw_scene(simd, scene, column, row, &mut painter))?;
+    let mut found = [0; PAGE];
+    scenes.try_for_each(|scene| draw_scene(simd, scene, [column, row], &mut found, &mut painter))?;
     painter.test(simd)?;
     painter.shade(simd)
 }
@@ -45,15 +47,30 @@ pub fn draw_tile<'a, S: Simd>(
 fn draw_scene<'a, S: Simd>(
     simd: S,
     scene: &'a Scene,
-    column: usize,
-    row: usize,
+    tile: [usize; 2],
+    found: &mut [u32; PAGE],
     painter: &mut Painter<'a, '_>,
 ) -> Result<(), OutOfMemory> {
     let (mut bound, mut rasterizes, corner) = (usize::MAX, false, painter.batch.corner);
     let primitives = &*scene.primitives;
-    for group in 0..scene.bins.groups() {
-        for number in scene.bins.primitives(group, column, row) {
-            let primitive = &primitives[number];
+    for page in 0..scene.bins.pages() {
+        // Another thread made the primitives, so all are asked for before the first is needed.
+        let mut count = 0;
+        scene.bins.find(
+            simd,
+            page,
+            tile,
+            #[inline(always)]
+            |number| {
+                let primitive = primitives.as_ptr().wrapping_add(number);
+                prefetch(primitive);
+                prefetch(primitive.wrapping_add(1).cast::<u8>().wrapping_sub(16));
+                found[count % PAGE] = number as u32;
+                count += 1;
+            },
+        );
+        for &number in &found[..count] {
+            let primitive = &primitives[number as usize];
             if bound != usize::from(primitive.pipeline) {
                 bound = primitive.pipeline.into();
                 rasterizes = painter.bind(simd, scene, bound)?;

@@ -6,7 +6,7 @@ use super::bins::Bins;
 use super::pipeline::{Kind, Layout, Pipeline};
 use super::{State, Target};
 use crate::image::Rect;
-use crate::simd::LANES;
+use crate::simd::{Ints, LANES, Simd};
 
 /// The pixel at x, y from the origin is inside where `a * x + b * y + c >= 0`.
 #[derive(Clone, Copy, Default)]
@@ -94,13 +94,13 @@ impl std::ops::Deref for Primitives {
 }
 
 impl Primitives {
-    /// The places after the last primitive.
+    /// The places from `start` on, which is not before the end.
     #[inline(always)]
-    pub fn room(&mut self) -> &mut [Primitive; LANES] {
-        if self.all.len() < self.length + LANES {
-            self.all.resize(self.length + 4 * LANES, Primitive::default());
+    fn room(&mut self, start: usize) -> &mut [Primitive; LANES] {
+        if self.all.len() < start + LANES {
+            self.all.resize(start + 4 * LANES, Primitive::default());
         }
-        self.all[self.length..].first_chunk_mut().expect("just made")
+        self.all[start..].first_chunk_mut().expect("just made")
     }
 }
 
@@ -122,12 +122,7 @@ pub struct Scene {
 impl Scene {
     /// Makes the scene ready for primitives. States, and the words of rectangles, may be there already.
     pub fn begin(&mut self, target: &Target) {
-        self.bins.reset(target.width, target.height);
-    }
-
-    /// Makes the scene ready to be drawn.
-    pub fn seal(&mut self) {
-        self.bins.seal();
+        self.bins.set_size(target.width, target.height);
     }
 
     /// Empties the scene, and keeps its memory.
@@ -135,6 +130,7 @@ impl Scene {
         self.states.clear();
         self.varyings.clear();
         self.words.clear();
+        self.bins.clear();
         self.pipelines.clear();
         self.primitives.length = 0;
         self.wide_edges.clear();
@@ -159,22 +155,28 @@ impl Scene {
         u16::try_from(self.pipelines.len() - 1).expect("a scene holds few draws")
     }
 
-    /// Adds the first `count` primitives of [`Primitives::room`].
+    /// Adds `count` small primitives with these bounds, and gives the places to write them to. They
+    /// start at a multiple of the lanes; the places that this skips are in no bin.
     #[inline(always)]
-    pub(super) fn keep(&mut self, count: usize) {
-        let Primitives { all, length } = &mut self.primitives;
-        for (number, primitive) in (*length..).zip(&all[*length..][..count]) {
-            let rect = primitive.rect();
-            self.bins.add(number, rect);
-            self.area += u64::from(((rect.right - rect.left) * (rect.top - rect.bottom)) as u32);
-        }
-        *length += count;
+    pub(super) fn add_lanes<S: Simd>(
+        &mut self,
+        count: usize,
+        bounds: [Ints<S>; 4],
+    ) -> &mut [Primitive; LANES] {
+        let (first, [left, bottom, right, top]) = (self.primitives.length.next_multiple_of(LANES), bounds);
+        self.bins.add_lanes(first, ((1_u32 << count) - 1) as u16, bounds);
+        self.area += (count as i32 * (right[0] - left[0]) * (top[0] - bottom[0])) as u64;
+        self.primitives.length = first + count;
+        self.primitives.room(first)
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, primitive: Primitive) {
-        self.primitives.room()[0] = primitive;
-        self.keep(1);
+        let (number, rect) = (self.primitives.length, primitive.rect());
+        self.bins.add(number, rect);
+        self.area += u64::from(((rect.right - rect.left) * (rect.top - rect.bottom)) as u32);
+        self.primitives.room(number)[0] = primitive;
+        self.primitives.length += 1;
     }
 
     #[inline(always)]

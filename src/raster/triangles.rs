@@ -115,7 +115,7 @@ impl<S: Simd> Triangles<S> {
         let origin = [self.first[0] & -(STAMP as i32), self.first[1] & -(STAMP as i32)];
         let centre = [(origin[0] << SHIFT) + HALF, (origin[1] << SHIFT) + HALF];
         let (e0, e1, e2) = (self.edge(0, centre), self.edge(1, centre), self.edge(2, centre));
-        let out = scene.primitives.room();
+        let out = scene.add_lanes(count, self.bounds);
         put(out, 0, bits([e0.0, e1.0, e2.0, pair(origin[0], origin[1])]));
         put(out, 1, bits([e0.1, e1.1, e2.1, back_facing.to_vector() & 1 << 16 | i32::from(pipeline)]));
 
@@ -144,6 +144,5 @@ impl<S: Simd> Triangles<S> {
         let ([left, bottom, right, top], zero) = (self.bounds, zero.bitcast());
         put(out, 5, bits([a, b, c, zero]));
         put(out, 6, bits([pair(left, bottom), pair(right, top), zero, zero]));
-        scene.keep(count);
     }
 }

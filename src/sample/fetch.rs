@@ -64,14 +64,17 @@ fn from_pages(
     offsets: &Lanes<u32>,
     out: &mut [Lanes<u32>; 4],
 ) {
-    let pair =
-        |offset: usize| bytemuck::pod_read_unaligned(bytemuck::cast_slice(&image.page_from(offset)[..2]));
-    for lane in lanes {
+    let (pages, stride) = (image.pages(), image.stride());
+    for lane in lanes.start..lanes.end.min(LANES) {
         let offset = offsets[lane] as usize;
         if linear {
-            put_square(out, lane, [pair(offset), pair(offset + image.stride())]);
+            put_square(
+                out,
+                lane,
+                [bytemuck::cast(pages.pair(offset)), bytemuck::cast(pages.pair(offset + stride))],
+            );
         } else {
-            out[0][lane] = image.page_from(offset)[0];
+            out[0][lane] = pages.pair(offset)[0];
         }
     }
 }

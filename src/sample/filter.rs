@@ -46,20 +46,48 @@ fn bilinear<S: Simd>([a, b, c, d]: [Ints<S>; 4], place: &Place, i: usize) -> Col
     lower.mix(Color::unpack(c).mix(Color::unpack(d), across), up)
 }
 
+/// Whether every lane lies exactly on a texel, as when an image is drawn at its own size.
+#[inline(always)]
+fn is_on_texels<S: Simd>(simd: S, place: &Place, i: usize) -> bool {
+    ((place.position[0][i].load(simd) | place.position[1][i].load(simd)) & 0xff).simd_eq(0).all_true()
+}
+
 /// Fetches and filters plain colours from one image. The loads overlap with the arithmetic.
 #[simd]
-pub fn fetch_bilinear<S: Simd>(
+pub fn fetch_colors<S: Simd>(
     simd: S,
     image: Squares<'_>,
-    stamps: u32,
+    plan: &Plan<'_>,
     place: &Place,
     offsets: &Row<u32>,
     out: &mut [Row<u32>],
 ) {
-    let out = &mut out[..2];
-    for i in set_bits(stamps) {
-        let i = i % BATCH;
-        bilinear(sorted(image.gather(simd, &offsets[i])), place, i).store(out, i);
+    let (out, stamps) = (&mut out[..2], plan.stamps);
+    // The first stamp tells which short cut is worth looking for in the others.
+    let first = stamps.trailing_zeros() as usize % BATCH;
+    let (mut one_texel, mut one_square) = (0, 0);
+    if !plan.is_linear() {
+        one_texel = stamps;
+    } else if (place.position[0][first][0] | place.position[1][first][0]) & 0xff == 0 {
+        for i in set_bits(stamps) {
+            one_texel |= u32::from(is_on_texels(simd, place, i % BATCH)) << i;
+        }
+    } else if offsets[first][0] == offsets[first][3] && offsets[first][12] == offsets[first][15] {
+        for i in set_bits(stamps) {
+            let offsets = &offsets[i % BATCH];
+            one_square |= u32::from(offsets.load(simd).simd_eq(offsets[0] as i32).all_true()) << i;
+        }
+    }
+    for i in set_bits(one_texel) {
+        Color::unpack(image.gather_first(simd, &offsets[i % BATCH])).store(out, i % BATCH);
+    }
+    for i in set_bits(one_square) {
+        let [a, b, c, d]: [i32; 4] = bytemuck::cast(image.get(offsets[i % BATCH][0] as usize));
+        let square = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c), Ints::splat(simd, d)];
+        bilinear(square, place, i % BATCH).store(out, i % BATCH);
+    }
+    for i in set_bits(stamps & !(one_texel | one_square)) {
+        bilinear(sorted(image.gather(simd, &offsets[i % BATCH])), place, i % BATCH).store(out, i % BATCH);
     }
 }
 

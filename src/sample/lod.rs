@@ -41,6 +41,11 @@ pub struct Choice {
 }
 
 impl Choice {
+    #[cfg(test)]
+    pub fn ungrouped(mixed: u32, between_levels: u32) -> Self {
+        Self { mixed, between_levels, ..Self::zeroed() }
+    }
+
     #[inline(always)]
     pub fn groups(&self) -> &[Group] {
         &self.groups[..self.group_count]

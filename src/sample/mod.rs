@@ -10,6 +10,8 @@ mod fetch;
 mod filter;
 mod lod;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use address::{Axis, Place, Plan};
 use bytemuck::Zeroable;
@@ -174,25 +176,35 @@ impl Sampler {
         }
     }
 
-    fn sample<S: Simd>(&self, simd: S, lookup: &Lookup<'_>, scratch: &mut Filtering, out: &mut [Row<u32>]) {
-        let Filtering { levels, choice, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
-        let mut coordinates = lookup.coordinates;
-        let cube = (self.parameters.shape == Shape::Cube).then(|| {
-            cube::project(simd, lookup.coordinates, lookup.count, self.uses_lod(), cube);
-            coordinates = [&cube.s, &cube.t, coordinates[2]];
-            &*cube
-        });
-        lod::choose(simd, self, lookup, cube, levels, choice);
+    /// The plan for all stamps, with nothing known to be alike.
+    #[inline(always)]
+    fn plan<'a>(
+        &self,
+        lookup: &Lookup<'a>,
+        cube: Option<&'a cube::Faces>,
+        levels: &'a Levels,
+        choice: &Choice,
+    ) -> Plan<'a> {
         let Parameters { magnify, minify, .. } = self.parameters;
-        let mut plan = Plan {
-            coordinates,
+        Plan {
+            coordinates: cube.map_or(lookup.coordinates, |cube| [&cube.s, &cube.t, lookup.coordinates[2]]),
             image: None,
             faces: cube.map(|cube| &cube.face),
             lod: choice.varies.then_some(&levels.lod),
             filter: (magnify == minify || !choice.varies).then_some(magnify),
             coarser: false,
             stamps: (1 << lookup.count) - 1,
-        };
+        }
+    }
+
+    fn sample<S: Simd>(&self, simd: S, lookup: &Lookup<'_>, scratch: &mut Filtering, out: &mut [Row<u32>]) {
+        let Filtering { levels, choice, cube, probe, probe_weight, probe_samples, mipmap } = scratch;
+        let cube = (self.parameters.shape == Shape::Cube).then(|| {
+            cube::project(simd, lookup.coordinates, lookup.count, self.uses_lod(), cube);
+            &*cube
+        });
+        lod::choose(simd, self, lookup, cube, levels, choice);
+        let mut plan = self.plan(lookup, cube, levels, choice);
         if choice.stretched == 0 {
             return self.sample_mipmap(simd, &plan, choice, mipmap, out);
         }
@@ -201,7 +213,7 @@ impl Sampler {
             if plan.stamps == 0 {
                 break;
             }
-            let plan = Plan { coordinates: [&probe[0], &probe[1], coordinates[2]], ..plan };
+            let plan = Plan { coordinates: [&probe[0], &probe[1], lookup.coordinates[2]], ..plan };
             if number == 0 {
                 self.sample_mipmap(simd, &plan, choice, mipmap, out);
             } else {
@@ -258,11 +270,10 @@ impl Sampler {
     fn sample_level<S: Simd>(&self, simd: S, plan: &Plan<'_>, scratch: &mut Level, out: &mut [Row<u32>]) {
         let Level { place, texels, deeper } = scratch;
         let (linear, content) = (plan.is_linear(), self.parameters.content);
-        let image =
-            plan.image.map(|(_, image)| &self.images[image]).filter(|_| linear && content == Content::Color);
+        let image = plan.image.map(|(_, image)| &self.images[image]).filter(|_| content == Content::Color);
         let squares = image.and_then(|image| Some(Squares::new(image.contiguous()?, image.stride())));
         let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| match squares {
-            Some(squares) => filter::fetch_bilinear(simd, squares, plan.stamps, place, offsets, out),
+            Some(squares) => filter::fetch_colors(simd, squares, plan, place, offsets, out),
             None => {
                 fetch::fetch(self, plan, &place.image, offsets, texels);
                 filter::filter(simd, content, plan, linear, place, texels, out);

@@ -190,13 +190,30 @@ impl<'a> Squares<'a> {
         }
     }
 
+    #[inline(always)]
+    fn check<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) {
+        assert!(
+            offsets.load(simd).cast_unsigned().simd_lt(self.limit.min(u32::MAX as usize) as u32).all_true()
+        );
+    }
+
+    /// The first value of the squares at 16 offsets.
+    #[inline(always)]
+    pub fn gather_first<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> Ints<S> {
+        self.check(simd, offsets);
+        let mut values = [0; LANES];
+        for (value, offset) in values.iter_mut().zip(offsets.iter()) {
+            // SAFETY: as in `gather`.
+            *value = unsafe { *self.values.get_unchecked(std::ptr::read_volatile(offset) as usize) } as i32;
+        }
+        Ints::load_array(simd, values)
+    }
+
     /// The squares at 16 offsets: the first row's pairs for lanes 0 and 1 of each quad, then for
     /// lanes 2 and 3, then the same of the next row. Plain loads beat the gather instructions.
     #[inline(always)]
     pub fn gather<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> [Floats<S>; 4] {
-        assert!(
-            offsets.load(simd).cast_unsigned().simd_lt(self.limit.min(u32::MAX as usize) as u32).all_true()
-        );
+        self.check(simd, offsets);
         let mut pairs = [[0.0_f64; 8]; 4];
         for (lane, offset) in offsets.iter().enumerate() {
             // SAFETY: as in `get`, for every lane. Being volatile keeps the offset a load, where the

@@ -4,7 +4,7 @@ use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker, fan};
 use super::record::{BLOCKS, Job};
-use super::{MAX_WIDTH, program, triangles, varyings};
+use super::{MAX_WIDTH, PolygonMode, program, triangles, varyings};
 use crate::image::Rect;
 use crate::raster::{Corner, Frame, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
 use crate::simd::*;
@@ -118,8 +118,11 @@ impl Emitter<'_> {
             LINES => Kind::Line { smooth: lines.smooth, stipple: lines.stipple },
             _ => Kind::Polygon { smooth: self.job.state.polygons.smooth },
         };
+        // A point of a polygon has its corner's colour; any other has but one vertex.
+        let lone_vertex = class == POINTS && !self.job.state.polygons.mode.contains(&PolygonMode::Point);
+        let layout = Layout { flat: self.layout.flat || lone_vertex, ..self.layout };
         let Destination { scene, target, state, draw, .. } = &mut self.to;
-        *self.pipelines[class].insert(scene.pipeline(target, *state, kind, &self.layout, *draw))
+        *self.pipelines[class].insert(scene.pipeline(target, *state, kind, &layout, *draw))
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! Reporting primitives instead of drawing them: feedback, selection and the raster position.
 
+use glam::Vec4;
+
 use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker};
@@ -25,7 +27,7 @@ pub struct Shaded {
 #[derive(Clone, Copy, Debug)]
 pub enum Visible<'a> {
     Point(&'a Shaded),
-    Line { ends: &'a [Shaded; 2], stipple_restarts: bool },
+    Line { ends: &'a [Shaded], stipple_restarts: bool },
     Polygon(&'a [Shaded]),
 }
 
@@ -34,16 +36,24 @@ pub enum Visible<'a> {
 pub enum Detail {
     /// Only `window`, which is all that selection needs.
     Position,
-    Rgba,
-    Index,
+    /// Also the colour or the index, and the coordinates of the units that have a bit in `units`.
+    Color {
+        index: bool,
+        units: u8,
+    },
+    Everything {
+        index: bool,
+    },
 }
 
 impl Detail {
     pub fn needs(self) -> Needs {
-        let index = self == Self::Index;
         match self {
             Self::Position => Needs::default(),
-            _ => Needs { color: true, index, secondary: !index, fog: true, units: u8::MAX, declared: 0 },
+            Self::Color { index, units } => Needs { color: true, index, units, ..Needs::default() },
+            Self::Everything { index } => {
+                Needs { secondary: !index, fog: true, ..Self::Color { index, units: u8::MAX }.needs() }
+            }
         }
     }
 }
@@ -68,7 +78,7 @@ struct Reporter<'a> {
     layout: Layout,
     varyings: Vec<[f32; 4]>,
     slots: usize,
-    polygon: Vec<Shaded>,
+    shaded: Vec<Shaded>,
     sink: &'a mut dyn FnMut(Visible<'_>),
 }
 
@@ -87,57 +97,70 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
     }
     position::project(simd, job, window, &mut work.vertices);
     let vertices = &work.vertices;
-    let mut reporter = Reporter { job, window, vertices, layout, varyings, slots, polygon: Vec::new(), sink };
+    let mut reporter = Reporter { job, window, vertices, layout, varyings, slots, shaded: Vec::new(), sink };
     if let Some(mut walker) = Walker::new(job, window, vertices, &mut work.clipper, true) {
         walker.all(&mut reporter);
     }
 }
 
 impl Reporter<'_> {
-    /// Rebuilds a corner from its weights, since its own position is rounded.
-    fn shaded(&self, source: Source, corner: &Corner, depth_offset: f32) -> Shaded {
+    /// Rebuilds a corner from its weights, since its own position is rounded. Sets only what is needed.
+    #[inline]
+    fn shade(&self, source: Source, corner: &Corner, depth_offset: f32, out: &mut Shaded) {
         let [depth, scale, second, third] = corner.values;
-        let weights = [1.0 - second / scale - third / scale, second / scale, third / scale];
+        let own =
+            [(0.0, 0.0), (scale, 0.0), (0.0, scale)].iter().position(|&weights| weights == (second, third));
         let blend = |value: &dyn Fn(usize) -> [f32; 4]| {
+            let weights = [1.0 - second / scale - third / scale, second / scale, third / scale];
             let parts = source.vertices.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
-            parts
-                .map(|(vertex, weight)| glam::Vec4::from(value(vertex)) * weight)
-                .sum::<glam::Vec4>()
-                .to_array()
+            parts.map(|(vertex, weight)| Vec4::from(value(vertex)) * weight).sum::<Vec4>().to_array()
         };
-        let clip =
-            blend(&|vertex| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]));
+        let position =
+            |vertex: usize| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]);
+        let clip = own.map_or_else(|| blend(&position), |place| position(source.vertices[place]));
         let [x, y] = [0, 1].map(|i| clip[i] / clip[3] * self.window.scale[i] + self.window.offset[i]);
         let [near, far] = self.layout.depth_range.unwrap_or([0.0, 1.0]);
-        let window = [x, y, (depth + depth_offset).max(near).min(far), clip[3]];
-        if self.slots == 0 {
-            return Shaded { window, ..Shaded::default() };
-        }
-        let varying = |slot: u8| blend(&|vertex| self.varyings[vertex * self.slots + usize::from(slot)]);
-        let color = |which: u8| {
-            let slot = which + u8::from(source.back_facing) * self.layout.back_colors;
-            if self.layout.flat {
-                self.varyings[source.vertices[2] * self.slots + usize::from(slot)]
-            } else {
-                varying(slot)
-            }
+        out.window = [x, y, (depth + depth_offset).max(near).min(far), clip[3]];
+
+        let needs = self.job.needs;
+        let varying = |slot: u8, place: Option<usize>| {
+            let value = |vertex: usize| self.varyings[vertex * self.slots + usize::from(slot)];
+            place.map_or_else(|| blend(&value), |place| value(source.vertices[place]))
         };
-        let fog = varying(self.layout.fog)[0];
-        Shaded {
-            window,
-            color: color(0),
-            secondary_color: if self.job.needs.secondary { color(1) } else { [0.0; 4] },
-            fog: if self.layout.fog_is_signed { fog.abs() } else { fog },
-            coordinates: self.layout.coordinates.map(varying),
+        let (colors, colored) = (
+            u8::from(source.back_facing) * self.layout.back_colors,
+            if self.layout.flat { Some(2) } else { own },
+        );
+        if needs.color {
+            out.color = varying(colors, colored);
+        }
+        if needs.secondary {
+            out.secondary_color = varying(colors + 1, colored);
+        }
+        if needs.fog {
+            let fog = varying(self.layout.fog, own)[0];
+            out.fog = if self.layout.fog_is_signed { fog.abs() } else { fog };
+        }
+        for unit in set_bits(needs.units.into()) {
+            out.coordinates[unit] = varying(self.layout.coordinates[unit], own);
         }
     }
 
-    fn report(&mut self, source: Source, corners: impl Iterator<Item = Corner>, depth_offset: f32) {
-        let mut polygon = std::mem::take(&mut self.polygon);
-        polygon.clear();
-        polygon.extend(corners.map(|corner| self.shaded(source, &corner, depth_offset)));
-        (self.sink)(Visible::Polygon(&polygon));
-        self.polygon = polygon;
+    /// Shades `corners`, and tells the sink of the shape that `visible` makes of them.
+    fn report<'c>(
+        &mut self,
+        source: Source,
+        corners: impl ExactSizeIterator<Item = &'c Corner>,
+        depth_offset: f32,
+        visible: impl FnOnce(&[Shaded]) -> Visible<'_>,
+    ) {
+        let (mut shaded, count) = (std::mem::take(&mut self.shaded), corners.len());
+        shaded.resize(shaded.len().max(count), Shaded::default());
+        for (corner, out) in corners.zip(&mut shaded) {
+            self.shade(source, corner, depth_offset, out);
+        }
+        (self.sink)(visible(&shaded[..count]));
+        self.shaded = shaded;
     }
 }
 
@@ -147,21 +170,20 @@ impl Sink for Reporter<'_> {
     }
 
     fn point(&mut self, source: Source, at: &Corner) {
-        let shaded = self.shaded(source, at, 0.0);
-        (self.sink)(Visible::Point(&shaded));
+        self.report(source, [at].into_iter(), 0.0, |shaded| Visible::Point(&shaded[0]));
     }
 
     fn line(&mut self, source: Source, ends: &[Corner; 2], stipple_restarts: bool) {
-        let ends = &ends.each_ref().map(|end| self.shaded(source, end, 0.0));
-        (self.sink)(Visible::Line { ends, stipple_restarts });
+        self.report(source, ends.iter(), 0.0, |ends| Visible::Line { ends, stipple_restarts });
     }
 
-    #[inline(never)]
     fn triangle(&mut self, source: Source, corners: &[Corner; 3], _: f64) {
-        self.report(source, corners.iter().copied(), 0.0);
+        self.report(source, corners.iter(), 0.0, |shaded| Visible::Polygon(shaded));
     }
 
     fn polygon(&mut self, source: Source, outline: &[Outline], _: f64, depth_offset: f32) {
-        self.report(source, outline.iter().map(|point| point.corner), depth_offset);
+        self.report(source, outline.iter().map(|point| &point.corner), depth_offset, |shaded| {
+            Visible::Polygon(shaded)
+        });
     }
 }

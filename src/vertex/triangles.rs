@@ -84,8 +84,10 @@ fn set_up<S: Simd>(
 ) {
     let triangles = gather(simd, walker, elements, emitter);
     let first = walker.job.first_vertex;
-    for vertex in elements[..count].iter().flat_map(|element| element.vertices) {
-        emitter.mark_used((vertex - first) as usize);
+    for element in elements {
+        for vertex in element.vertices {
+            emitter.mark_used(vertex.wrapping_sub(first) as usize);
+        }
     }
     let ([a, b, c, _], (start, slots)) = (from_records(simd, bytemuck::cast_ref(elements)), emitter.varyings);
     let mut vertices = [a.bitcast::<Ints<S>>(), b.bitcast(), c.bitcast()];

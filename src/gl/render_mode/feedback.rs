@@ -29,8 +29,7 @@ impl Feedback {
     pub fn detail(&self) -> Detail {
         match self.kind {
             VertexKind::Xy | VertexKind::Xyz => Detail::Position,
-            _ if self.color_index => Detail::Index,
-            _ => Detail::Rgba,
+            kind => Detail::Color { index: self.color_index, units: u8::from(kind != VertexKind::XyzColor) },
         }
     }
 
@@ -56,10 +55,15 @@ impl Feedback {
             VertexKind::XyzColorTexture => (3, color, 4),
             VertexKind::XyzwColorTexture => (4, color, 4),
         };
-        let parts = vertices.iter().flat_map(|vertex| {
-            [&vertex.window[..window], &vertex.color[..color], &vertex.coordinates[0][..texture]]
-        });
-        head.iter().chain(parts.flatten()).for_each(|value| self.records.push(value.to_bits()));
+        self.records.extend(bytemuck::cast_slice(head));
+        for vertex in vertices {
+            // Each part is copied whole, and the next one covers what was not wanted of it.
+            let mut values = [0.0; 12];
+            values[..4].copy_from_slice(&vertex.window);
+            values[window..][..4].copy_from_slice(&vertex.color);
+            values[window + color..][..4].copy_from_slice(&vertex.coordinates[0]);
+            self.records.extend(bytemuck::cast_slice(&values[..window + color + texture]));
+        }
     }
 }
 

@@ -32,18 +32,22 @@ impl Records {
         Ok(Self { address: Some(address), size, ..Self::default() })
     }
 
-    fn push(&mut self, word: u32) {
-        self.overflowed |= self.words.len() == self.size || self.words.try_reserve(1).is_err();
-        if !self.overflowed {
-            self.words.push(word);
+    /// Keeps as many of `words` as fit.
+    #[inline]
+    fn extend(&mut self, words: &[u32]) {
+        let fitting = &words[..words.len().min(self.size - self.words.len())];
+        if !self.overflowed && self.words.try_reserve(fitting.len()).is_ok() {
+            self.words.extend_from_slice(fitting);
+            self.overflowed = fitting.len() < words.len();
+        } else {
+            self.overflowed = true;
         }
     }
 
     /// Empties the records into the buffer, and returns how many words there were if all fitted.
     fn deliver(&mut self, memory: &impl ClientMemory) -> Option<usize> {
-        let words = std::mem::take(&mut self.words);
-        memory.write(self.address.unwrap_or(0), bytemuck::cast_slice(&words));
-        (!std::mem::take(&mut self.overflowed)).then_some(words.len())
+        memory.write(self.address.unwrap_or(0), bytemuck::cast_slice(&self.words));
+        (!std::mem::take(&mut self.overflowed)).then_some(self.words.drain(..).len())
     }
 }
 

@@ -25,9 +25,10 @@ impl Selection {
 
     fn write_record(&mut self) {
         let Some(depths) = self.depths.take() else { return };
-        self.records.push(self.names.len() as u32);
+        self.records.extend(&[self.names.len() as u32]);
         let depths = depths.map(|depth| (f64::from(depth) * f64::from(u32::MAX) + 0.5) as u32);
-        depths.iter().chain(&self.names).for_each(|&word| self.records.push(word));
+        self.records.extend(&depths);
+        self.records.extend(&self.names);
         self.hits += 1;
     }
 

@@ -1,0 +1,80 @@
+//! The short cuts of sampling give the bits of the general way.
+
+use super::*;
+
+fn noise(seed: &mut u32) -> u32 {
+    *seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+    *seed >> 8 ^ *seed << 13
+}
+
+fn sampler(shape: Shape, size: usize, wrap: Wrap, [magnify, minify, mipmap]: [Filter; 3]) -> Sampler {
+    let mut seed = 1;
+    let levels = || (0..=size.ilog2()).map(|level| size >> level);
+    let images = (0..if shape == Shape::Cube { 6 } else { 1 }).flat_map(|_| levels()).map(|side| {
+        let mut image = Texels::new(side, side, if shape == Shape::Volume { side } else { 1 }).unwrap();
+        image.write(&image.whole(), |_, _, row| row.fill_with(|| noise(&mut seed))).unwrap();
+        image
+    });
+    let parameters = Parameters {
+        shape,
+        content: Content::Color,
+        wrap: [wrap; 3],
+        magnify,
+        minify,
+        mipmap: Some(mipmap),
+        border_texel: 0x8040_20ff,
+        has_border: false,
+        min_lod: -1000.0,
+        max_lod: 1000.0,
+        lod_bias: 0.0,
+        max_anisotropy: 1.0,
+    };
+    Sampler::new(parameters, images.collect()).unwrap()
+}
+
+/// Stamps whose lanes are `step` apart in s and t, starting at the centres of texels of `size`.
+fn coordinates(size: usize, step: f32, seed: &mut u32) -> [Row; 3] {
+    use crate::image::tile::{LANE_X, LANE_Y};
+    [LANE_X, LANE_Y, [0; LANES]].map(|lanes| {
+        std::array::from_fn(|_| {
+            let start = ((noise(seed) as usize % (3 * size)) as f32 + 0.5) / size as f32 - 1.0;
+            Lanes(lanes.map(|lane| start + lane as f32 * step))
+        })
+    })
+}
+
+fn compare<S: Simd>(simd: S, sampler: &Sampler, coordinates: &[Row; 3]) {
+    let lookup =
+        Lookup { coordinates: coordinates.each_ref(), lod: Lod::Derived(None), bias: 0.0, count: BATCH };
+    let (mut scratch, mut quick, mut general) =
+        (bytemuck::zeroed_box::<Scratch>(), Colors::zeroed(), Colors::zeroed());
+    sampler.sample_colors(simd, &lookup, &mut scratch, &mut quick);
+
+    let Filtering { levels, choice, cube, mipmap, .. } = &mut scratch.filtering;
+    let cube = (sampler.parameters.shape == Shape::Cube).then_some(&*cube);
+    let plan = sampler.plan(&lookup, cube, levels, choice);
+    *choice = Choice::ungrouped(plan.stamps, choice.between_levels);
+    sampler.sample_mipmap(simd, &plan, choice, mipmap, &mut general);
+    assert!(quick == general, "{:?}", sampler.parameters);
+}
+
+#[test]
+fn grouped_stamps_sample_as_mixed_ones_do() {
+    use Filter::{Linear, Nearest};
+    let mut seed = 7;
+    for (shape, size) in [(Shape::Flat, 32), (Shape::Flat, 27), (Shape::Volume, 8), (Shape::Cube, 16)] {
+        for wrap in [Wrap::Repeat, Wrap::MirroredRepeat, Wrap::Clamp, Wrap::ClampToEdge, Wrap::ClampToBorder]
+        {
+            for filters in [[Linear; 3], [Nearest; 3], [Linear, Nearest, Linear], [Nearest, Linear, Nearest]]
+            {
+                let sampler = sampler(shape, size, wrap, filters);
+                for texels_a_pixel in [0.01, 0.4, 1.0, 1.7, 5.0] {
+                    let coordinates = coordinates(size, texels_a_pixel / size as f32, &mut seed);
+                    for isa in Isa::all() {
+                        dispatch!(isa, simd => compare(simd, &sampler, &coordinates));
+                    }
+                }
+            }
+        }
+    }
+}
