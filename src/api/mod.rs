@@ -117,7 +117,8 @@ mod tests {
             enter(&mut |gl| {
                 gl.become_debug_context();
                 (gl.queue, gl.dirty) = (Queue::new(Isa::chosen(), threads), crate::gl::Dirty::all());
-                gl.queue.fragment_state_mut().watch = Some(Watch { x: 300, y: 300, watcher: Arc::new(Faulty) });
+                gl.queue.fragment_state_mut().watch =
+                    Some(Watch { x: 300, y: 300, watcher: Arc::new(Faulty) });
             });
             // SAFETY: no call takes a pointer.
             unsafe {

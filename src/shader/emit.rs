@@ -1,6 +1,6 @@
 //! Turns a graph into a program: the work of a draw apart, and the rest in as few registers as it can.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::graph::{Graph, Kind, Level, Node, Value};
 use super::interface::Port;
@@ -32,7 +32,8 @@ struct Emitter<'a> {
     last_use: Vec<usize>,
     /// The registers that each node is the last to need.
     expiring: HashMap<usize, Vec<usize>>,
-    free: BTreeSet<usize>,
+    /// A bit for each register after those of the shared vectors.
+    busy: Vec<u64>,
     /// The phis of the loop that each node ends.
     phis: HashMap<usize, Vec<usize>>,
     /// For a value that is computed straight into the register of its phi, that phi.
@@ -53,7 +54,7 @@ pub fn emit(mut graph: Graph, outputs: &[(Port, Value)]) -> Option<Program> {
         places: vec![Operand::default(); graph.nodes.len()],
         last_use: vec![0; graph.nodes.len()],
         expiring: HashMap::new(),
-        free: BTreeSet::new(),
+        busy: Vec::new(),
         phis: HashMap::new(),
         in_place: HashMap::new(),
         skips: Vec::new(),
@@ -189,13 +190,15 @@ impl Emitter<'_> {
 
     /// The first of `count` free registers in a row. The lowest are the likeliest to be in the cache.
     fn allocate(&mut self, count: usize) -> usize {
-        let top = self.program.registers;
-        let fits = |first: &usize| (*first..first + count).all(|at| at >= top || self.free.contains(&at));
-        let first = self.free.iter().copied().take(64).find(fits).unwrap_or(top);
-        for register in first..first + count {
-            self.free.remove(&register);
-        }
-        self.program.registers = top.max(first + count);
+        let starts = |busy: u64| (0..count).fold(!0, |starts, offset| starts & !busy >> offset);
+        let word = self.busy.iter().position(|&busy| starts(busy) != 0).unwrap_or_else(|| {
+            self.busy.push(0);
+            self.busy.len() - 1
+        });
+        let bit = starts(self.busy[word]).trailing_zeros() as usize;
+        self.busy[word] |= ((1 << count) - 1) << bit;
+        let first = self.program.first_input + 64 * word + bit;
+        self.program.registers = self.program.registers.max(first + count);
         first
     }
 
@@ -205,7 +208,10 @@ impl Emitter<'_> {
     }
 
     fn release(&mut self, index: usize) {
-        self.free.extend(self.expiring.remove(&index).unwrap_or_default());
+        for register in self.expiring.remove(&index).unwrap_or_default() {
+            let bit = register - self.program.first_input;
+            self.busy[bit / 64] &= !(1 << (bit % 64));
+        }
     }
 
     fn place(&mut self, index: usize, until: usize) -> Operand {

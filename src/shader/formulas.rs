@@ -30,7 +30,7 @@ impl Graph {
     }
 
     pub fn negate(&mut self, a: Value) -> Value {
-        self.with(Op::Multiply, a, -1.0)
+        self.multiply(Value::MINUS_ONE, a)
     }
 
     pub fn less(&mut self, a: Value, b: Value) -> Value {

@@ -3,7 +3,7 @@
 //! There are no branches. Both sides of an `if` are in the graph and a select joins them, so that a
 //! lane's result never depends on its neighbours in the batch. Only loops jump.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::interface::{Port, SamplerUse};
 use super::limits::OPERATION_WORK;
@@ -22,6 +22,7 @@ impl Value {
     pub const TRUE: Self = Self(2);
     /// A zero that tells an output that nothing has written.
     pub const UNSET: Self = Self(3);
+    pub const MINUS_ONE: Self = Self(4);
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -106,6 +107,7 @@ impl Graph {
             graph.constant(value);
         }
         graph.append(Node::new(Kind::Constant(0), &[]));
+        graph.constant(-1.0);
         graph
     }
 
@@ -150,15 +152,15 @@ impl Graph {
         }
     }
 
-    /// The mask that `value` is the opposite of.
-    fn negated(&self, value: Value) -> Option<Value> {
+    /// The other argument, if `value` is `op` with `first`.
+    fn beside(&self, value: Value, op: Op, first: Value) -> Option<Value> {
         let node = &self.nodes[value.index()];
-        (node.kind == Kind::Op(Op::Xor) && node.arguments[0] == Value::TRUE).then_some(node.arguments[1])
+        (node.kind == Kind::Op(op) && node.arguments[0] == first).then_some(node.arguments[1])
     }
 
     pub fn op<const N: usize>(&mut self, op: Op, mut arguments: [Value; N]) -> Value {
-        if op.is_commutative() {
-            arguments.sort_unstable();
+        if let (true, [a, b]) = (op.is_commutative(), &mut arguments[..]) {
+            (*a, *b) = (Value::min(*a, *b), Value::max(*a, *b));
         }
         let mut constants = [0.0; MAX_ARGUMENTS];
         if arguments
@@ -184,13 +186,50 @@ impl Graph {
             (Op::Multiply | Op::And, &[V::ZERO, _]) => V::ZERO,
             (Op::Or, &[V::TRUE, _]) => V::TRUE,
             (Op::And | Op::Or | Op::Min | Op::Max, &[a, b]) | (Op::Select, &[_, a, b]) if a == b => a,
-            (Op::Xor, &[V::TRUE, a]) => self.negated(a)?,
+            (Op::Max, &[V::ZERO, a]) => self.op(Op::Max, [a, V::ZERO]),
+            (Op::Xor, &[V::TRUE, a]) => self.beside(a, Op::Xor, V::TRUE)?,
             (Op::Select, &[mask, a, b]) => {
-                let opposite = self.negated(mask)?;
+                let opposite = self.beside(mask, Op::Xor, V::TRUE)?;
                 self.op(Op::Select, [opposite, b, a])
+            }
+            (Op::Add | Op::Subtract | Op::Multiply, &[a, b]) => self.lift_signs(op, a, b)?,
+            (Op::Divide, &[a, b]) => {
+                let is_power_of_two = |number: &f32| number.to_bits() << 9 == 0 && number.recip().is_normal();
+                let divisor = self.as_constant(b).filter(is_power_of_two)?;
+                self.with(Op::Multiply, a, divisor.recip())
             }
             _ => return None,
         })
+    }
+
+    /// Moves negations from the arguments to the result, where they often cancel or meet a constant.
+    /// Rounding is symmetric, so only the sign of a zero can change.
+    fn lift_signs(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let [minus_a, minus_b] = [a, b].map(|value| self.beside(value, Op::Multiply, Value::MINUS_ONE));
+        let negated = match (op, minus_a, minus_b) {
+            (_, None, None) => return None,
+            (Op::Multiply, Some(a), Some(b)) => return Some(self.multiply(a, b)),
+            (Op::Multiply, ..) => {
+                let (plain, other) = minus_a.map(|a| (a, b)).or(minus_b.map(|b| (b, a)))?;
+                if other == Value::MINUS_ONE {
+                    return Some(plain);
+                }
+                if self.uniform[plain.index()] {
+                    return None;
+                }
+                if self.uniform[other.index()] {
+                    let factor = self.negate(other);
+                    return Some(self.multiply(plain, factor));
+                }
+                self.multiply(plain, other)
+            }
+            (Op::Add, None, Some(b)) => return Some(self.subtract(a, b)),
+            (Op::Add, Some(a), None) => return Some(self.subtract(b, a)),
+            (Op::Add, Some(a), Some(b)) => self.add(a, b),
+            (_, _, Some(b)) => return Some(self.add(a, b)),
+            (_, Some(a), None) => self.add(a, b),
+        };
+        Some(self.negate(negated))
     }
 
     /// The entry at `index`, which is whole. One out of range gives the nearest entry.
@@ -213,16 +252,20 @@ impl Graph {
         })
     }
 
-    /// The constants that a value can take, where only tables of constants have made it.
-    pub fn possible_constants(&self, value: Value) -> Vec<Value> {
-        let mut found = match self.nodes[value.index()].kind {
-            Kind::Gather(table) => {
-                self.tables[table as usize].iter().flat_map(|&entry| self.possible_constants(entry)).collect()
+    /// The constants that a value can take, where it has only been chosen among them and carried along.
+    pub fn possible_constants(&mut self, value: Value) -> Vec<Value> {
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![value], HashSet::new());
+        while let Some(value) = pending.pop() {
+            self.work += 1;
+            let node = &self.nodes[value.index()];
+            match node.kind {
+                _ if !seen.insert(value.index()) => {}
+                Kind::Gather(table) => pending.extend(&self.tables[table as usize]),
+                Kind::Op(Op::Select) => pending.extend(&node.arguments()[1..]),
+                Kind::Constant(_) => found.push(value),
+                _ => pending.extend(node.arguments().first()),
             }
-            _ => vec![value],
-        };
-        found.sort_unstable();
-        found.dedup();
+        }
         found
     }
 

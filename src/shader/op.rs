@@ -74,6 +74,8 @@ operations! {
     Dot3(a, b, c, d, e, f) = a * b + c * d + e * f;
     Dot3Add(a, b, c, d, e, f, g) = a * b + c * d + e * f + g;
     Dot4(a, b, c, d, e, f, g, h) = a * b + c * d + e * f + g * h;
+    Dot3Max(a, b, c, d, e, f, low) = max(a * b + c * d + e * f, low);
+    Step(a, b, value) = (bits(mask(a.simd_le(b))) & bits(value)).bitcast();
     Accumulate2(a, b, sum, c, d) = a * b + sum + c * d;
     InverseLength(a, b, c) = inverse_sqrt(a * a + b * b + c * c);
 }

@@ -149,6 +149,8 @@ fn fuse(nodes: &[Node], index: usize, is_private: impl Fn(Value) -> bool) -> Opt
             (Multiply, _, Add) => AddMultiply,
             (Multiply, _, Subtract) => SubtractMultiply,
             (Min, 0, Max) => Clamp,
+            (Max, 0, Dot3) => Dot3Max,
+            (And, 1, LessEqual) if others == [Value::ONE] => Step,
             (InverseSqrt, _, Dot3) if parts.chunks(2).all(|pair| pair[0] == pair[1]) => {
                 return node(InverseLength, &[parts[0], parts[2], parts[4]]);
             }
@@ -174,7 +176,7 @@ fn find_guards(nodes: &[Node], uses: &[u32], outputs: &[Value]) -> Vec<Option<Gu
         let Some(own) = guards[index] else { continue };
         for (position, argument) in node.arguments().iter().enumerate() {
             let needed = match (node.kind, position) {
-                (Kind::Op(Op::Select | Op::And), 1) if node.arguments()[0] > Value::UNSET => {
+                (Kind::Op(Op::Select | Op::And), 1) if node.arguments()[0] > Value::MINUS_ONE => {
                     own.and(node.arguments()[0], true)
                 }
                 (Kind::Op(Op::Select), 2) => own.and(node.arguments()[0], false),

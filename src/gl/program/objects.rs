@@ -1,6 +1,6 @@
 //! Shader and program objects: making, compiling, linking, using and deleting them (OpenGL 2.1 section 2.15).
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::uniforms::Executable;
@@ -24,7 +24,7 @@ pub struct ShaderObject {
 #[derive(Default)]
 pub struct ProgramObject {
     pub shaders: Vec<u32>,
-    bound_attributes: BTreeMap<String, usize>,
+    bound_attributes: HashMap<String, usize>,
     /// The result of the last link, if it succeeded.
     pub executable: Option<Arc<Executable>>,
     pub log: String,

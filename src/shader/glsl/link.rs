@@ -3,7 +3,7 @@
 //! A variable is active if any code names it, so that what a program can set does not depend on the
 //! optimizer.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::merge::{Merged, unify};
@@ -63,7 +63,7 @@ struct Linker {
 }
 
 /// A shader that did not compile is `None`. `bound` has the locations that the application chose for attributes.
-pub fn link(shaders: &[Option<&Unit>], bound: &BTreeMap<String, usize>) -> Result<Linked, Error> {
+pub fn link(shaders: &[Option<&Unit>], bound: &HashMap<String, usize>) -> Result<Linked, Error> {
     let Some(units) = shaders.iter().copied().collect::<Option<Vec<_>>>() else {
         return refuse("an attached shader is not compiled");
     };
@@ -181,15 +181,14 @@ impl Linker {
         Ok(())
     }
 
-    fn locate_attributes(&mut self, vertex: &Merged, bound: &BTreeMap<String, usize>) -> Result<(), Error> {
+    fn locate_attributes(&mut self, vertex: &Merged, bound: &HashMap<String, usize>) -> Result<(), Error> {
         let columns = |global: &Variable| global.ty.shape().map_or(1, |shape| shape.columns);
         let mut taken = u32::from(vertex.global("gl_Vertex").is_some_and(|global| global.used));
-        let mut users: Vec<_> = active(vertex, Storage::Attribute)
-            .filter(|global| matches!(global.meaning, Meaning::User))
-            .collect();
-        // Matrices go before vectors, while there are still gaps for them.
-        users.sort_by_key(|global| (!bound.contains_key(&global.name), std::cmp::Reverse(columns(global))));
-        for global in users {
+        // Bound ones go first, then matrices, while there are still gaps for them.
+        let turn = |global: &Variable| if bound.contains_key(&global.name) { 0 } else { 5 - columns(global) };
+        let users =
+            || active(vertex, Storage::Attribute).filter(|global| matches!(global.meaning, Meaning::User));
+        for global in (0..5).flat_map(|now| users().filter(move |global| turn(global) == now)) {
             let span = (1 << columns(global)) - 1;
             let chosen = bound
                 .get(&global.name)

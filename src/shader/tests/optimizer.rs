@@ -27,7 +27,10 @@ impl Writer {
                 .into();
         }
         let (a, b) = (self.number(depth - 1), self.number(depth - 1));
-        match self.random.below(12) {
+        match self.random.below(16) {
+            12 | 13 => format!("(-{a})"),
+            14 => format!("step({a}, {b}) / 4.0"),
+            15 => format!("max(0.0, dot(vec3({a}, {b}, b), r.xyz))"),
             0 | 1 => format!("({a} + {b})"),
             2 => format!("({a} - {b})"),
             3 | 4 => format!("{a} * {b}"),
@@ -137,4 +140,19 @@ fn a_long_computation_reuses_its_registers() {
     let source = "varying vec4 v;
         void main() { vec4 sum = v; for (int i = 0; i < 100; i++) sum = sin(sum.yzwx) + v; gl_FragColor = sum; }";
     assert!(build(source).unwrap().registers <= 12);
+}
+
+#[test]
+fn negations_that_cancel_cost_nothing() {
+    let source = "varying vec3 a, b; void main() { gl_FragColor = vec4(max(0.0, dot(-a, -b))); }";
+    assert_eq!(build(source).unwrap().code.len(), 1);
+}
+
+#[test]
+fn a_sampler_keeps_its_identity_in_a_structure_that_a_loop_changes() {
+    let source = "struct S { vec2 at; sampler2D map; }; uniform S s;
+        vec4 f(S t) { vec4 sum; while (t.at.x++ < gl_Color.x) sum += texture2D(t.map, t.at); return sum; }
+        void main() { gl_FragColor = f(s); }";
+    let indices: Vec<_> = build(source).unwrap().samplers.iter().map(|sampler| sampler.index).collect();
+    assert_eq!(indices, [2]);
 }

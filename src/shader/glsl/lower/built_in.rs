@@ -44,9 +44,9 @@ impl Lowering<'_> {
                 scale(graph, a, factor)
             }
             BuiltIn::FaceForward => {
-                let (cosine, minus_one) = (graph.dot(c, b), graph.constant(-1.0));
+                let cosine = graph.dot(c, b);
                 let facing = graph.less(cosine, Value::ZERO);
-                let sign = graph.select(facing, Value::ONE, minus_one);
+                let sign = graph.select(facing, Value::ONE, Value::MINUS_ONE);
                 scale(graph, a, sign)
             }
             BuiltIn::Reflect => {

@@ -105,7 +105,8 @@ impl<'a> Lowering<'a> {
             .iter()
             .map(|unit| unit.iter().map(|global| GLOBALS + global).collect())
             .collect();
-        let path = Path { mask: Value::TRUE, stack: (0..GLOBALS).map(|_| Rc::new(vec![Value::ZERO])).collect() };
+        let path =
+            Path { mask: Value::TRUE, stack: (0..GLOBALS).map(|_| Rc::new(vec![Value::ZERO])).collect() };
         Self { graph, merged, unit: 0, homes, result: 0, path, jumps: Jumps::NONE, depth: 0, budget }
     }
 
