@@ -207,7 +207,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "the context no longer draws\n");
         failed++;
     }
-    printf("%ld random calls of %d commands in %d rounds, of which %ld were accepted; %d rounds failed\n",
+    printf("%ld random calls of %d commands in %d rounds, at least %ld without an error; %d rounds failed\n",
            calls, command_count, rounds, accepted, failed);
     return failed != 0;
 }
