@@ -3,9 +3,10 @@
 //! # Safety
 //! Each function trusts its pointers as the extension describes them, and takes null for any of them.
 
-use super::pointers::{Output, input};
+use super::pointers::{give_text, input, write};
 use crate::gl::debug::{Callback, Kind, Labels, MAX_MESSAGE_LENGTH, Message, ObjectKind, Severity, Source};
 use crate::gl::{Context, Error, GlEnum, Result};
+use bytemuck::Pod;
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 
@@ -26,11 +27,11 @@ unsafe fn text<'a>(start: *const u8, length: i32, limit: usize) -> Result<Cow<'a
         .ok_or(Error::InvalidValue("the text is too long"))
 }
 
-/// Stores element `index` of an array that may be missing.
-unsafe fn store<T>(array: *mut T, index: usize, value: T) {
+/// Stores values from `index` on in an array that may be missing.
+unsafe fn store<T: Pod>(array: *mut T, index: usize, values: &[T]) {
     if !array.is_null() {
         // SAFETY: see the top of the file.
-        unsafe { array.add(index).write_unaligned(value) };
+        unsafe { write(array.add(index), values) };
     }
 }
 
@@ -94,12 +95,12 @@ pub unsafe fn get_log(
         let index = fetched as usize;
         // SAFETY: see the top of the file.
         unsafe {
-            store(sources, index, message.source.to_gl());
-            store(kinds, index, message.kind.to_gl());
-            store(ids, index, message.id);
-            store(severities, index, message.severity.to_gl());
-            store(lengths, index, message.text.len() as i32);
-            message.text.iter().zip(used..).for_each(|(&byte, at)| store(texts, at, byte));
+            store(sources, index, &[message.source.to_gl()]);
+            store(kinds, index, &[message.kind.to_gl()]);
+            store(ids, index, &[message.id]);
+            store(severities, index, &[message.severity.to_gl()]);
+            store(lengths, index, &[message.text.len() as i32]);
+            store(texts, used, &message.text);
         }
         (fetched, used) = (fetched + 1, used + message.text.len());
         gl.debug.unread.pop_front();
@@ -121,14 +122,13 @@ pub unsafe fn get_label(
     target: *mut u8,
 ) -> Result {
     let label = gl.label(kind, name)?;
+    // With nowhere to put the label, the program asks for its whole length.
     // SAFETY: see the top of the file.
-    let mut output = unsafe { Output::new(target, room.min(label.len() + 1)) };
-    let written = output.split_last_mut().map(|(terminator, text)| {
-        *terminator = 0;
-        text.copy_from_slice(&label[..text.len()]);
-        text.len()
-    });
-    // SAFETY: see the top of the file.
-    unsafe { store(length, 0, written.unwrap_or(label.len()) as i32) };
+    unsafe {
+        match target.is_null() || room == 0 {
+            true => write(length, &[label.len() as i32]),
+            false => give_text(label, room, length, target.cast()),
+        }
+    }
     Ok(())
 }

@@ -5,6 +5,7 @@ use crate::gl::convert::Component;
 use crate::gl::{Params, Value};
 use bytemuck::Pod;
 use std::borrow::Cow;
+use std::ffi::c_char;
 use std::ops::{Deref, DerefMut};
 use std::{ptr, slice};
 
@@ -94,6 +95,28 @@ impl<T: Pod> Drop for Output<T> {
             // SAFETY: the copy is no longer than the array that it was read from.
             unsafe { ptr::copy(copy.as_ptr().cast::<u8>(), self.target.cast(), size_of_val(copy)) };
         }
+    }
+}
+
+/// # Safety
+/// `target` is null or has room for the values.
+pub unsafe fn write<T: Pod>(target: *mut T, values: &[T]) {
+    // SAFETY: the caller's promise.
+    unsafe { Output::new(target, values.len()) }.iter_mut().zip(values).for_each(|(to, from)| *to = *from);
+}
+
+/// Copies as much of a text as fits with its terminator, and says how much that was.
+///
+/// # Safety
+/// `length` is null or points at one value, and `target` is null or has `room` bytes.
+pub unsafe fn give_text(mut text: Vec<u8>, room: usize, length: *mut i32, target: *mut c_char) {
+    text.truncate(room.saturating_sub(1));
+    let copied = text.len() as i32;
+    text.extend((room > 0).then_some(0));
+    // SAFETY: the caller's promise.
+    unsafe {
+        write(length, &[copied]);
+        write(target.cast(), &text);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 
-use super::pointers::{Output, input, read};
+use super::pointers::{give_text, input, read, write};
 use crate::gl::program::{Target, Text};
 use crate::gl::{Context, Error, Result};
 use crate::shader::limits::MAX_SOURCE;
@@ -13,28 +13,6 @@ use crate::shader::limits::MAX_SOURCE;
 unsafe fn terminated<'a>(text: *const c_char) -> Cow<'a, str> {
     // SAFETY: the caller's promise.
     if text.is_null() { Cow::Borrowed("") } else { unsafe { CStr::from_ptr(text) }.to_string_lossy() }
-}
-
-/// # Safety
-/// `target` is null or has room for the values.
-unsafe fn write<T: bytemuck::Pod>(target: *mut T, values: &[T]) {
-    // SAFETY: the caller's promise.
-    unsafe { Output::new(target, values.len()) }.iter_mut().zip(values).for_each(|(to, from)| *to = *from);
-}
-
-/// Copies as much of a text as fits with its terminator, and says how much that was.
-///
-/// # Safety
-/// `length` is null or points at one value, and `target` is null or has `room` bytes.
-unsafe fn give(mut text: Vec<u8>, room: usize, length: *mut i32, target: *mut c_char) {
-    text.truncate(room.saturating_sub(1));
-    let copied = text.len() as i32;
-    text.extend((room > 0).then_some(0));
-    // SAFETY: the caller's promise.
-    unsafe {
-        write(length, &[copied]);
-        write(target.cast(), &text);
-    }
 }
 
 pub unsafe fn shader_source(
@@ -92,7 +70,7 @@ pub unsafe fn get_text(
     target: *mut c_char,
 ) -> Result {
     // SAFETY: the caller gave the room that it has.
-    gl.object_text(which, object).map(|text| unsafe { give(text, room, length, target) })
+    gl.object_text(which, object).map(|text| unsafe { give_text(text, room, length, target) })
 }
 
 #[allow(clippy::too_many_arguments, reason = "they are those of the C function")]
@@ -111,7 +89,7 @@ pub unsafe fn get_active(
         if is_uniform { gl.active_uniform(program, index) } else { gl.active_attribute(program, index) }?;
     // SAFETY: the caller gave the room that it has, and the other pointers are to one value each.
     unsafe {
-        give(active.name.into(), room, length, name);
+        give_text(active.name.into(), room, length, name);
         write(size, &[active.size]);
         write(ty, &[active.ty]);
     }

@@ -7,7 +7,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::pointers::{input, read};
+use super::pointers::{input, read, write};
 use crate::gl::arrays::{IndexType, Vertices};
 use crate::gl::buffer::{BufferTarget, Usage};
 use crate::gl::consts::*;
@@ -50,12 +50,6 @@ impl ClientMemory for Caller {
             unsafe { ptr::copy(bytes.as_ptr(), ptr::with_exposed_provenance_mut(address), bytes.len()) };
         }
     }
-}
-
-/// Answers a query for a pointer.
-unsafe fn put(target: *mut usize, address: usize) {
-    // SAFETY: the module's promise.
-    unsafe { Caller::trust() }.write(target as usize, &address.to_ne_bytes());
 }
 
 pub unsafe fn pointer(
@@ -115,13 +109,13 @@ pub unsafe fn get_pointer(gl: &mut Context, pname: u32, target: *mut usize) -> R
         .or(gl.debug.pointer(pname))
         .ok_or(Error::bad_enum(pname))?;
     // SAFETY: the module's promise.
-    unsafe { put(target, address) };
+    unsafe { write(target, &[address]) };
     Ok(())
 }
 
 pub unsafe fn get_attrib_pointer(gl: &mut Context, index: u32, pname: u32, target: *mut usize) -> Result {
     // SAFETY: the module's promise.
-    gl.vertex_attrib_address(index, pname).map(|address| unsafe { put(target, address) })
+    gl.vertex_attrib_address(index, pname).map(|address| unsafe { write(target, &[address]) })
 }
 
 pub unsafe fn array_element(gl: &mut Context, index: i32) -> Result {
@@ -242,7 +236,7 @@ pub unsafe fn get_buffer_pointer(
     to: *mut usize,
 ) -> Result {
     // SAFETY: the module's promise.
-    gl.buffer_pointer(target, pname).map(|pointer| unsafe { put(to, pointer as usize) })
+    gl.buffer_pointer(target, pname).map(|pointer| unsafe { write(to, &[pointer as usize]) })
 }
 
 pub unsafe fn call_lists(gl: &mut Context, count: usize, kind: OffsetType, offsets: usize) {

@@ -160,7 +160,6 @@ impl Call {
 
     /// What is wrong with the way in which `attempt` is rejected, if anything.
     fn misbehaviour(&self, expected: u32, attempt: impl FnOnce() -> bool) -> Option<String> {
-        let _context = self.furnished_context();
         let before = snapshot();
         let (wrote, code) = (attempt(), error());
         let changed = differences(&before, &snapshot());
@@ -182,6 +181,7 @@ fn assert_each_is_refused(calls: impl Iterator<Item = &'static Call>, kind: Kind
         call.positions(kind).filter_map(move |at| {
             let mut arguments = accepted.clone();
             arguments[at] = bad;
+            let _context = call.furnished_context();
             let fault = call.misbehaviour(code, || call.writes(&arguments))?;
             Some(format!("{fault} (bad {})", call.parameters[at].0))
         })
@@ -202,6 +202,7 @@ fn without_a_context_no_command_does_anything() {
 fn between_begin_and_end_all_but_the_vertex_commands_are_invalid_and_change_nothing() {
     assert_none(CALLS.iter().filter(|call| !call.is_among(ALLOWED_IN_BEGIN)).filter_map(|call| {
         let arguments = call.accepted_arguments();
+        let _context = context();
         call.misbehaviour(GL_INVALID_OPERATION, || unsafe {
             glBegin(GL_POINTS);
             let wrote = call.writes(&arguments);
