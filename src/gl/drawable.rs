@@ -294,6 +294,8 @@ struct State {
     frame: Option<Frame>,
     /// The frame must be made again even if the size is the same.
     outdated: bool,
+    /// The front buffer's memory is as the last swap left it, so the next need only write what changed.
+    holds_last_swap: bool,
     gamma: Option<Box<Gamma>>,
     pace: Pace,
 }
@@ -310,7 +312,14 @@ impl Drawable {
     /// No memory is taken until a context is bound to it.
     pub fn new(format: Format, surface: Box<dyn Surface>) -> Arc<Self> {
         let (kind, remote) = (surface.kind(), surface.is_remote());
-        let state = State { surface, frame: None, outdated: false, gamma: None, pace: Pace::default() };
+        let state = State {
+            surface,
+            frame: None,
+            outdated: false,
+            holds_last_swap: false,
+            gamma: None,
+            pace: Pace::default(),
+        };
         Arc::new(Self { format, kind, remote, state: Mutex::new(state) })
     }
 
@@ -375,7 +384,12 @@ impl Drawable {
         let mut state = self.state.lock();
         let frame = self.follow(&mut state, queue)?;
         if let Some(back) = &frame.buffers.back {
-            resolve(queue, back, &*frame.front_store, Resolve::All);
+            let which = if std::mem::replace(&mut state.holds_last_swap, self.kind != Kind::Memory) {
+                Resolve::Changed
+            } else {
+                Resolve::All
+            };
+            resolve(queue, back, &*frame.front_store, which);
             frame.front_is_in(&frame.front_store);
             frame.buffers.end_frame();
             std::thread::sleep(state.pace.delay(Instant::now(), settings::get().max_fps));
@@ -391,6 +405,7 @@ impl Drawable {
         let front = &frame.buffers.front;
         let changed = !front.is_stale() && resolve(queue, front, &*frame.front_store, Resolve::Changed);
         queue.finish();
+        state.holds_last_swap &= !changed;
         if changed {
             if !self.format.double_buffered {
                 frame.buffers.end_frame();
@@ -413,10 +428,11 @@ impl Drawable {
 
     /// Takes in what the window system has drawn. The front buffer must have been flushed.
     pub fn fetch(&self) {
-        let State { surface, frame, .. } = &mut *self.state.lock();
+        let State { surface, frame, holds_last_swap, .. } = &mut *self.state.lock();
         if let Some(frame) = frame
             && surface.fetch()
         {
+            *holds_last_swap = false;
             frame.front_is_in(&frame.image);
         }
     }
@@ -441,7 +457,7 @@ impl Drawable {
         }
         let front_is_drawn = kept.is_some();
         // Until the new frame is whole, the surface may hold an image that the old one does not.
-        state.outdated = true;
+        (state.outdated, state.holds_last_swap) = (true, false);
         // Nothing is ever written to the image of a single-buffered pbuffer.
         let unseen = self.kind == Kind::Offscreen && !self.format.double_buffered;
         let (width, height) = if unseen { (0, 0) } else { size };

@@ -27,9 +27,10 @@ pub const fn lane_of(x: usize, y: usize) -> usize {
 /// Puts a row of pixels into row `y` of consecutive stamps.
 #[inline]
 pub fn scatter_row<T: Copy>(row: &[[T; STAMP]], y: usize, stamps: &mut [[T; LANES]]) {
-    let lane = lane_of(0, y);
+    let pair = lane_of(0, y) / 2;
     for (four, stamp) in row.iter().zip(stamps) {
-        [stamp[lane], stamp[lane + 1], stamp[lane + 4], stamp[lane + 5]] = *four;
+        let (from, to) = (four.as_chunks::<2>().0, stamp.as_chunks_mut::<2>().0);
+        (to[pair], to[pair + 2]) = (from[0], from[1]);
     }
 }
 
@@ -127,10 +128,11 @@ impl<T: Value> Tile<T> {
         match (self.content, &self.stamps) {
             (Content::Stamps, Some(stamps)) => {
                 let stamps = &stamps.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS];
-                let lane = lane_of(0, y);
+                let pair = lane_of(0, y) / 2;
                 if x.is_multiple_of(STAMP) && row.len().is_multiple_of(STAMP) {
-                    for (four, stamp) in row.as_chunks_mut().0.iter_mut().zip(&stamps[x / STAMP..]) {
-                        *four = [stamp[lane], stamp[lane + 1], stamp[lane + 4], stamp[lane + 5]];
+                    for (four, stamp) in row.as_chunks_mut::<STAMP>().0.iter_mut().zip(&stamps[x / STAMP..]) {
+                        let (from, to) = (stamp.as_chunks::<2>().0, four.as_chunks_mut::<2>().0);
+                        (to[0], to[1]) = (from[pair], from[pair + 2]);
                     }
                 } else {
                     for (x, pixel) in (x..).zip(row) {

@@ -85,7 +85,7 @@ impl Tests {
         match given {
             Some(given) => given.load(simd),
             None => round(clamp(
-                Positions::of(simd, stamp).value(stamp.primitive, DEPTH),
+                Positions::of(simd, stamp).value(stamp.primitive, DEPTH) + stamp.primitive.depth_offset,
                 self.range[0],
                 self.range[1],
             )),

@@ -205,7 +205,7 @@ fn generate<S: Simd>(
                 [
                     (Ints::load_array(simd, LANE_X) + x).to_float::<Floats<S>>() + 0.5,
                     (Ints::load_array(simd, LANE_Y) + y).to_float::<Floats<S>>() + 0.5,
-                    at.value(stamp.primitive, DEPTH) * per_depth,
+                    (at.value(stamp.primitive, DEPTH) + stamp.primitive.depth_offset) * per_depth,
                     at.value(stamp.primitive, ONE),
                 ]
             }

@@ -49,7 +49,8 @@ pub struct Primitive {
     pub bounds: [i16; 4],
     /// If the edges do not fit here, their number in the scene, from 1.
     pub wide_edges: u32,
-    pub padding: u32,
+    /// The polygon offset. It is added last, where the rounding of a steep plane cannot swallow it.
+    pub depth_offset: f32,
 }
 
 impl Primitive {

@@ -200,8 +200,8 @@ impl Scene {
         area: f64,
         depth_offset: f32,
     ) {
-        let mut primitive = frame.primitive(origin, &corners[0], gradients(corners, area), 0);
-        primitive.at_origin[DEPTH] += depth_offset;
+        let primitive =
+            Primitive { depth_offset, ..frame.primitive(origin, &corners[0], gradients(corners, area), 0) };
         self.add_with_edges(primitive, frame.edges(corners, area, |_, _| 0));
     }
 
@@ -218,7 +218,7 @@ impl Scene {
             return;
         };
         let mut primitive = frame.primitive(origin, &corners[0], gradients(corners, area), self.planes.len());
-        primitive.at_origin[DEPTH] += depth_offset;
+        primitive.depth_offset = depth_offset;
         let edges = frame.edges(corners, area, |number, normal| {
             let [a, b] = normal.map(|component| component as f32);
             let (length, smooth) = ((a * a + b * b).sqrt(), boundary >> number & 1 != 0);
