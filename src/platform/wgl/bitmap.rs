@@ -144,10 +144,6 @@ impl Surface for BitmapSurface {
             }),
         })
     }
-
-    fn present(&mut self) -> bool {
-        true
-    }
 }
 
 enum Layout {

@@ -36,7 +36,10 @@ struct Binding {
     read: Id,
 }
 
-thread_local!(static BINDING: Cell<Option<Binding>> = const { Cell::new(None) });
+thread_local! {
+    #[allow(clippy::missing_const_for_thread_local, reason = "on the GNU targets the lint misses the `const`")]
+    static BINDING: Cell<Option<Binding>> = const { Cell::new(None) };
+}
 
 fn binding() -> Option<Binding> {
     BINDING.get().filter(|binding| contexts::current() == Some(binding.context))
