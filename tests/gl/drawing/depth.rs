@@ -2,8 +2,10 @@
 
 use super::*;
 
+type Pass = fn(&[[f32; 4]], u32);
+
 /// The ways in which a later pass over the same geometry differs from the first.
-const PASSES: [fn(&[[f32; 4]], u32); 7] = [
+const PASSES: [Pass; 7] = [
     |vertices, mode| with_enabled(&[GL_LIGHTING, GL_LIGHT0, GL_FOG], vertices, mode),
     |vertices, mode| with_enabled(&[GL_TEXTURE_2D, GL_TEXTURE_GEN_S, GL_BLEND], vertices, mode),
     |vertices, mode| with_enabled(&[GL_ALPHA_TEST, GL_COLOR_LOGIC_OP], vertices, mode),

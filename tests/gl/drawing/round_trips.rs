@@ -66,8 +66,10 @@ fn what_is_packed_stays_in_its_rows_and_unpacks_to_itself() {
     }
 }
 
+type Change = unsafe fn(&mut Rng);
+
 /// Each attribute group, and a change to some of its state that leaves the other groups alone.
-const GROUPS: [(u32, unsafe fn(&mut Rng)); 19] = unsafe {
+const GROUPS: [(u32, Change); 19] = unsafe {
     [
         (GL_ACCUM_BUFFER_BIT, |rng| glClearAccum(rng.f32(), 0.0, 0.0, rng.f32())),
         (GL_COLOR_BUFFER_BIT, |rng| glBlendFunc(rng.u32(GL_SRC_COLOR..=GL_DST_COLOR), rng.u32(..2))),
