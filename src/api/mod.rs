@@ -14,6 +14,7 @@ mod vertices;
 
 use crate::fpu;
 use crate::gl::Context;
+use crate::queue::Fault;
 use std::any::Any;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -48,10 +49,9 @@ pub fn guard<T>(body: impl FnOnce() -> T) -> Option<T> {
 #[cold]
 #[inline(never)]
 fn recover(panic: Box<dyn Any + Send>) {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     // SAFETY: as in `enter_to_copy`; the call that held the context has been unwound.
     if let Some(gl) = unsafe { current::get().as_mut() } {
-        let _ = catch_unwind(AssertUnwindSafe(|| gl.report_panic(text.unwrap_or("unknown cause"))));
+        let _ = catch_unwind(AssertUnwindSafe(|| gl.report_fault("a GL call", Fault::of(&*panic))));
     }
 }
 

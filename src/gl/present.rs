@@ -152,10 +152,15 @@ impl Context {
 
     /// Turns the loss of queued work into a GL error.
     pub fn report_queue_fault(&mut self, call: &str) {
-        match self.queue.take_fault() {
-            Some(Fault::OutOfMemory) => self.report(call, Error::OutOfMemory),
-            Some(Fault::Panic(cause)) => self.report_panic(&cause),
-            None => {}
+        if let Some(fault) = self.queue.take_fault() {
+            self.report_fault(call, fault);
+        }
+    }
+
+    pub fn report_fault(&mut self, call: &str, fault: Fault) {
+        match fault {
+            Fault::OutOfMemory => self.report(call, Error::OutOfMemory),
+            Fault::Panic(cause) => self.report_panic(&cause),
         }
     }
 

@@ -49,3 +49,19 @@ impl From<TryReserveError> for OutOfMemory {
 pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, OutOfMemory> {
     bytemuck::allocation::try_zeroed_vec(length).map_err(|()| OutOfMemory)
 }
+
+/// Makes room in a list that the pipeline fills. If there is none, it unwinds with [`OutOfMemory`] as
+/// the payload, so that the inner loops need not carry a result; the queue catches that.
+#[inline(always)]
+pub fn make_room<T>(list: &mut Vec<T>, additional: usize) {
+    if list.try_reserve(additional).is_err() {
+        std::panic::resume_unwind(Box::new(OutOfMemory));
+    }
+}
+
+/// Like `Vec::resize`, through [`make_room`].
+#[inline]
+pub fn lengthen<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
+    make_room(list, length.saturating_sub(list.len()));
+    list.resize(length, value);
+}

@@ -202,9 +202,11 @@ impl Texels {
         let pages = self.patches.get_or_insert_with(|| Arc::new(vec![None; base.len().div_ceil(PAGE)]));
         let pages = Arc::make_mut(pages);
         let end = start + texels.len();
-        for number in start.saturating_sub(1) / PAGE..end.div_ceil(PAGE) {
+        for (number, page) in
+            pages.iter_mut().enumerate().take(end.div_ceil(PAGE)).skip(start.saturating_sub(1) / PAGE)
+        {
             let first = number * PAGE;
-            let page = Arc::make_mut(pages[number].get_or_insert_with(|| {
+            let page = Arc::make_mut(page.get_or_insert_with(|| {
                 let old = &base[first..base.len().min(first + PAGE + 1)];
                 let mut page = [0; PAGE + 1];
                 page[..old.len()].copy_from_slice(old);

@@ -6,6 +6,7 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,7 +14,7 @@ use chunk::{Action, Chunk, Command};
 use parking_lot::Mutex;
 use schedule::{Schedule, Scratch};
 
-use crate::image::{Linear, Plane, Resolve};
+use crate::image::{Linear, OutOfMemory, Plane, Resolve};
 use crate::pool::Pool;
 pub use crate::raster::Pixels;
 use crate::raster::{self, Clear, Target};
@@ -32,6 +33,18 @@ const STIPPLED_CHUNK: usize = 128 * CHUNK;
 pub enum Fault {
     OutOfMemory,
     Panic(String),
+}
+
+impl Fault {
+    /// What an unwinding with this payload meant.
+    pub fn of(payload: &(dyn Any + Send)) -> Self {
+        if payload.is::<OutOfMemory>() {
+            return Self::OutOfMemory;
+        }
+        let text =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::Panic(text.unwrap_or("unknown cause").to_owned())
+    }
 }
 
 /// Which of the queue's states the open chunk has as its last.
@@ -78,7 +91,7 @@ impl Queue {
             busy: false,
             fault: None,
             feedback: Recording::default(),
-            scratch: Scratch::default(),
+            scratch: Scratch::new().expect("there is memory for a context"),
             schedule: Schedule::new(isa, Arc::clone(pool.workers())),
             pool,
         }

@@ -41,9 +41,9 @@ pub struct Scratch {
     raster: Box<raster::Scratch>,
 }
 
-impl Default for Scratch {
-    fn default() -> Self {
-        Self { vertex: vertex::Work::default(), raster: raster::Scratch::new() }
+impl Scratch {
+    pub fn new() -> Option<Self> {
+        Some(Self { vertex: vertex::Work::new()?, raster: bytemuck::try_zeroed_box().ok()? })
     }
 }
 
@@ -329,9 +329,12 @@ impl Schedule {
 impl Task for Schedule {
     fn run(self: Arc<Self>) {
         let mut board = self.board.lock();
-        let mut scratch = board.spare_scratch.pop().unwrap_or_default();
-        while !pool::should_yield() && (self.step(&mut board, &mut scratch) || self.watch(&mut board)) {}
-        board.spare_scratch.push(scratch);
+        if let Some(mut scratch) =
+            board.spare_scratch.pop().or_else(|| MutexGuard::unlocked(&mut board, Scratch::new))
+        {
+            while !pool::should_yield() && (self.step(&mut board, &mut scratch) || self.watch(&mut board)) {}
+            board.spare_scratch.push(scratch);
+        }
         board.helpers = board.helpers.saturating_sub(1);
     }
 }
@@ -339,10 +342,6 @@ impl Task for Schedule {
 fn guarded(work: impl FnOnce() -> Result<(), OutOfMemory>) -> Option<Fault> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(result) => result.err().map(|OutOfMemory| Fault::OutOfMemory),
-        Err(panic) => {
-            let text =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Some(Fault::Panic(text.unwrap_or_default().to_owned()))
-        }
+        Err(payload) => Some(Fault::of(&*payload)),
     }
 }

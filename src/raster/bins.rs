@@ -6,8 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::image::Rect;
 use crate::image::tile::TILE;
+use crate::image::{Rect, lengthen};
 use crate::simd::*;
 
 const WORD: usize = u32::BITS as usize;
@@ -45,7 +45,7 @@ impl Bins {
     fn page(&mut self, number: usize) -> (&mut [Lanes<u32>], &mut [Lanes<u32>]) {
         if number / PAGE == self.pages {
             self.pages += 1;
-            self.bits.resize(self.pages * self.lines, Lanes([0; LANES]));
+            lengthen(&mut self.bits, self.pages * self.lines, Lanes([0; LANES]));
         }
         self.bits[number / PAGE * self.lines..].split_at_mut(self.columns)
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::batch::{Batch, Stamp};
 use super::scene::Scene;
 use super::setup::{Corner, Frame, Origin};
-use crate::image::Rect;
 use crate::image::tile::{LANE_X, LANE_Y, STAMP, lane_of};
+use crate::image::{Rect, lengthen};
 use crate::simd::*;
 
 /// The stamps that the pixels from `low` up to `high` lie in.
@@ -42,7 +42,7 @@ impl Scene {
         let (columns, rows) =
             (stamp_span(visible.left, visible.right), stamp_span(visible.bottom, visible.top));
         let start = self.words.len();
-        self.words.resize(start + columns.len() * rows.len(), 0);
+        lengthen(&mut self.words, start + columns.len() * rows.len(), 0);
         for y in visible.bottom..visible.top {
             let row = &bits[(y - corner[1]) as usize * row_bytes..][..row_bytes];
             let byte = |at: i32| u32::from(row.get(at as usize).copied().unwrap_or(0));
@@ -61,7 +61,7 @@ impl Scene {
     pub fn store_pixels(&mut self, rect: Rect, mut fill: impl FnMut(i32, &mut [u32])) -> u32 {
         let (columns, rows) = (stamp_span(rect.left, rect.right), stamp_span(rect.bottom, rect.top));
         let (start, stride) = (self.words.len(), columns.len() * LANES);
-        self.words.resize(start + stride * rows.len(), 0);
+        lengthen(&mut self.words, start + stride * rows.len(), 0);
         let mut row = vec![0; columns.len() * STAMP];
         for y in rect.bottom..rect.top {
             fill(y, &mut row[rect.left as usize % STAMP..][..rect.width()]);

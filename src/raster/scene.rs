@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::bins::Bins;
 use super::pipeline::{Kind, Layout, Pipeline};
 use super::{State, Target};
-use crate::image::Rect;
+use crate::image::{Rect, lengthen, make_room};
 use crate::simd::{Ints, LANES, Simd};
 
 /// The pixel at x, y from the origin is inside where `a * x + b * y + c >= 0`.
@@ -68,6 +68,9 @@ impl Primitive {
     }
 }
 
+/// The most planes that one primitive has.
+const MOST_PLANES: usize = 3;
+
 /// A function `at_origin + x * per_column + y * per_row` for stipples, smoothing and sprites.
 #[derive(Clone, Copy)]
 pub struct Plane {
@@ -99,7 +102,7 @@ impl Primitives {
     #[inline(always)]
     fn room(&mut self, start: usize) -> &mut [Primitive; LANES] {
         if self.all.len() < start + LANES {
-            self.all.resize(start + 4 * LANES, Primitive::default());
+            lengthen(&mut self.all, start + 4 * LANES, Primitive::default());
         }
         self.all[start..].first_chunk_mut().expect("just made")
     }
@@ -151,6 +154,7 @@ impl Scene {
                 && (last.draw == draw || self.states[state].watch.is_none())
         };
         if !self.pipelines.last().is_some_and(same) {
+            make_room(&mut self.pipelines, 1);
             self.pipelines.push(Pipeline::new(target, &self.states[state], state, kind, *layout, draw));
         }
         u16::try_from(self.pipelines.len() - 1).expect("a scene holds few draws")
@@ -178,6 +182,8 @@ impl Scene {
         self.area += u64::from(((rect.right - rect.left) * (rect.top - rect.bottom)) as u32);
         self.primitives.room(number)[0] = primitive;
         self.primitives.length += 1;
+        // For this primitive, or for the next.
+        make_room(&mut self.planes, 2 * MOST_PLANES);
     }
 
     #[inline(always)]
@@ -187,6 +193,7 @@ impl Scene {
             primitive.normals = edges.map(|edge| [edge.a as i16, edge.b as i16]);
             primitive.constants = edges.map(|edge| edge.c as i32);
         } else {
+            make_room(&mut self.wide_edges, 1);
             self.wide_edges.push(edges);
             primitive.wide_edges = self.wide_edges.len() as u32;
         }

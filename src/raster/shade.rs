@@ -24,10 +24,6 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    pub fn new() -> Box<Self> {
-        bytemuck::zeroed_box()
-    }
-
     /// The colours for a buffer that receives `output`.
     #[inline]
     pub(super) fn colors(&self, batch: &Batch<'_>, output: u8) -> &Colors {

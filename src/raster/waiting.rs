@@ -3,6 +3,7 @@
 //! Shading is put off for as long as possible, since a later opaque fragment may hide an earlier one.
 
 use super::batch::{Batch, Stamp};
+use crate::image::lengthen;
 use crate::image::tile::STAMPS_ACROSS;
 use crate::simd::LANES;
 
@@ -54,7 +55,7 @@ impl<'a> Waiting<'a> {
     pub(super) fn room(&mut self, filler: Stamp<'a>) -> Room<'_, 'a> {
         let end = self.length + 2 * STAMPS_IN_TILE;
         if self.stamps.len() < end {
-            self.stamps.resize(end + STAMPS_IN_TILE, filler);
+            lengthen(&mut self.stamps, end + STAMPS_IN_TILE, filler);
         }
         Room { stamps: self.stamps[self.length..].first_chunk_mut().expect("just made"), length: 0 }
     }

@@ -36,9 +36,10 @@ fn step<const ORDER: i32, S: Simd>([x, y, z]: [Floats<S>; 3]) -> [Floats<S>; 3] 
 
 #[simd]
 pub fn project<S: Simd>(simd: S, direction: [&Row; 3], count: usize, measures: bool, out: &mut Faces) {
+    let [xs, ys, zs] = direction;
     out.straddling = 0;
     for i in 0..count.min(BATCH) {
-        let (x, y, z) = (direction[0][i].load(simd), direction[1][i].load(simd), direction[2][i].load(simd));
+        let (x, y, z) = (xs[i].load(simd), ys[i].load(simd), zs[i].load(simd));
         let on_x = x.abs().simd_ge(y.abs()) & x.abs().simd_ge(z.abs());
         let on_y = !on_x & y.abs().simd_ge(z.abs());
         let major = on_x.select(x, on_y.select(y, z));

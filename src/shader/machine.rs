@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use super::graph::Level;
 use super::op::{Kernel, MAX_ARGUMENTS, Op, bits, mask};
 use super::program::{Binding, Program};
+use crate::image::lengthen;
 use crate::sample::{Lod, Lookup, Scratch};
 use crate::simd::*;
 
@@ -126,7 +127,7 @@ impl Machine {
     #[inline]
     pub fn inputs(&mut self, program: &Program) -> &mut [Row] {
         if self.registers.len() < program.registers {
-            self.registers.resize(program.registers, Row::zeroed());
+            lengthen(&mut self.registers, program.registers, Row::zeroed());
         }
         &mut self.registers[program.first_input..][..program.inputs.len()]
     }

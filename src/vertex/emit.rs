@@ -5,7 +5,7 @@ use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker, fan};
 use super::record::{BLOCKS, Job};
 use super::{MAX_WIDTH, PolygonMode, program, triangles, varyings};
-use crate::image::Rect;
+use crate::image::{Rect, lengthen};
 use crate::raster::{Corner, Frame, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
 use crate::simd::*;
 
@@ -45,7 +45,7 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
     let (layout, slots) = varyings::layout(job);
     let (view, start) = (job.state.viewport, to.scene.varyings.len());
     if let Some(shading) = &job.state.program {
-        to.scene.varyings.resize(start + job.blocks() * LANES * slots, [0.0; 4]);
+        lengthen(&mut to.scene.varyings, start + job.blocks() * LANES * slots, [0.0; 4]);
         program::run(simd, job, shading, &layout, work, &mut to.scene.varyings[start..]);
     } else {
         position::transform(simd, job, &mut work.vertices);
@@ -76,7 +76,7 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
     let (used, all) = (&emitter.used[..job.blocks()], &mut emitter.to.scene.varyings);
     if let Some(last) = used.iter().rposition(|&used| used).filter(|_| slots > 0) {
         if job.state.program.is_none() {
-            all.resize(start + (last + 1) * LANES * slots, [0.0; 4]);
+            lengthen(all, start + (last + 1) * LANES * slots, [0.0; 4]);
             varyings::compute(simd, job, &layout, slots, used, &mut all[start..]);
         }
         all.truncate(start + job.vertices.min((last + 1) * LANES) * slots);

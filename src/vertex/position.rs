@@ -27,14 +27,14 @@ pub struct Work {
     pub(super) sampling: Box<sample::Scratch>,
 }
 
-impl Default for Work {
-    fn default() -> Self {
-        Self {
-            vertices: bytemuck::zeroed_box(),
+impl Work {
+    pub fn new() -> Option<Self> {
+        Some(Self {
+            vertices: bytemuck::try_zeroed_box().ok()?,
             clipper: clip::Clipper::default(),
             machine: Machine::default(),
-            sampling: bytemuck::zeroed_box(),
-        }
+            sampling: bytemuck::try_zeroed_box().ok()?,
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::assemble::Element;
 use super::fetch::Selection;
 use super::{Attribute, AttributeSet, Draw, Indices, Needs, Run, State, Transform};
+use crate::image::make_room;
 use crate::simd::*;
 
 /// The most elements in a piece. Its working set then fits the second-level cache.
@@ -75,6 +76,7 @@ impl Recording {
         cursor: &mut Cursor,
     ) -> Option<Piece> {
         let start = self.elements.len();
+        make_room(&mut self.elements, PIECE);
         match draw.indices {
             None => self.assemble(draw.runs, u32::MAX as usize, cursor, |place| place),
             Some(Indices::U8(all)) => {
@@ -98,6 +100,7 @@ impl Recording {
             (0, self.used.len(), Selection::List(&self.used))
         };
         let first_source = self.sources.len();
+        make_room(&mut self.values, vertices * draw.streams.len() + Attribute::COUNT + LANES);
         for attribute in attributes.iter() {
             let stream = draw.streams.iter().find(|stream| stream.attribute == attribute);
             self.sources.push(Source {
