@@ -60,7 +60,7 @@ unsafe fn proc_address(name: *const c_char, own: fn(&[u8]) -> Option<*const c_vo
     // SAFETY: by the contract.
     let name = unsafe { CStr::from_ptr(name) }.to_bytes();
     let of_gl = crate::api::proc_address(name).map(|address| NonNull::as_ptr(address).cast_const());
-    of_gl.or_else(|| own(name)).unwrap_or(ptr::null())
+    of_gl.or_else(|| own(name)).unwrap_or_default()
 }
 
 /// Makes a function that finds the listed exports by name.
