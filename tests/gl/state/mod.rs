@@ -70,7 +70,10 @@ fn snapshot() -> Snapshot {
         query(pname, values.as_mut_ptr());
         (error() == GL_NO_ERROR).then(|| values.map(f32::to_bits))
     };
-    thread_local!(static ANSWERED: std::cell::OnceCell<Vec<(usize, u32)>> = const { std::cell::OnceCell::new() });
+    thread_local! {
+        #[allow(clippy::missing_const_for_thread_local, reason = "on windows-gnu it misses the `const`")]
+        static ANSWERED: std::cell::OnceCell<Vec<(usize, u32)>> = const { std::cell::OnceCell::new() };
+    }
     error();
     ANSWERED.with(|answered| {
         let all = (0..QUERIES.len()).flat_map(|query| ENUMS.iter().map(move |&pname| (query, pname)));
