@@ -50,6 +50,32 @@ pub fn library_path() -> Option<PathBuf> {
 #[cfg(windows)]
 pub fn pin_library() {
     module(loader::GET_MODULE_HANDLE_EX_FLAG_PIN);
+    // SAFETY: both names end with a zero, and this is the function's type.
+    let _ = SHUTDOWN_IN_PROGRESS.set(unsafe {
+        let ntdll = loader::GetModuleHandleW(windows_sys::w!("ntdll.dll"));
+        let function = loader::GetProcAddress(ntdll, windows_sys::s!("RtlDllShutdownInProgress"));
+        std::mem::transmute::<windows_sys::Win32::Foundation::FARPROC, Option<Question>>(function)
+    });
+}
+
+#[cfg(windows)]
+type Question = extern "system" fn() -> u8;
+
+/// Found beforehand, since the loader's own locks may be orphaned by the time that it matters.
+#[cfg(windows)]
+static SHUTDOWN_IN_PROGRESS: once_cell::sync::OnceCell<Option<Question>> = once_cell::sync::OnceCell::new();
+
+/// Whether the process is ending and its other threads have been killed. The program's DLLs are
+/// detached only then, before us, and many delete their contexts there.
+#[cfg(windows)]
+pub fn has_killed_threads() -> bool {
+    SHUTDOWN_IN_PROGRESS.get().copied().flatten().is_some_and(|in_progress| in_progress() != 0)
+}
+
+/// Threads run until the last `atexit` function has returned.
+#[cfg(unix)]
+pub fn has_killed_threads() -> bool {
+    false
 }
 
 /// How many processors this process may use.

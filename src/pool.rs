@@ -65,7 +65,7 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        if !self.workers.is_alive() {
+        if !self.workers.is_alive() || crate::host::has_killed_threads() {
             return;
         }
         let mut state = self.workers.state.lock();
@@ -101,6 +101,10 @@ impl Workers {
 
     /// Has some thread run `task`, if one can be started. Nothing may depend on that.
     pub fn offer(self: &Arc<Self>, task: Arc<dyn Task>) {
+        // On Windows 7, waking a thread that was killed in its sleep never returns.
+        if crate::host::has_killed_threads() {
+            return;
+        }
         let mut state = self.state.lock();
         if state.stopping {
             return;
@@ -144,6 +148,11 @@ impl Workers {
 /// Whether a fork is waiting for the running tasks to return.
 pub fn should_yield() -> bool {
     FORKING.load(Ordering::Relaxed)
+}
+
+/// Whether the process's end has killed a thread within a task, whose work and locks will never come back.
+pub fn has_lost_work() -> bool {
+    crate::host::has_killed_threads() && BUSY.load(Ordering::SeqCst) > 0
 }
 
 /// A child must not inherit work that is half done.

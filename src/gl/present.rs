@@ -91,7 +91,7 @@ impl Context {
             read.drawable.drop_cached_memory();
         }
         let untouched = draw.buffers.front.is_stale() && draw.drawable.kind() == Kind::Window;
-        if untouched || draw.drawable.kind() == Kind::Offscreen {
+        if untouched || draw.drawable.kind() == Kind::Offscreen || crate::pool::has_lost_work() {
             return None;
         }
         let drawable = draw.drawable.clone();

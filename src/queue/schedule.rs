@@ -178,12 +178,15 @@ impl Schedule {
     }
 
     pub fn take_fault(&self) -> Option<Fault> {
-        self.board.lock().fault.take()
+        if pool::has_lost_work() { None } else { self.board.lock().fault.take() }
     }
 
     /// Takes a chunk, and leaves an empty one in its place. With `share`, a worker may start on it.
     /// If too many wait, the caller works until there is room.
     pub fn submit(self: &Arc<Self>, chunk: &mut Box<Chunk>, share: bool, scratch: &mut Scratch) {
+        if pool::has_lost_work() {
+            return chunk.reset(&self.nowhere);
+        }
         let mut board = self.board.lock();
         let empty = board.spare_chunks.pop().unwrap_or_default();
         board.recorded.push_back(std::mem::replace(chunk, empty));
@@ -198,6 +201,9 @@ impl Schedule {
 
     /// Works until all is drawn. With `resolve`, every tile of a plane of that size also goes to the loan.
     pub fn finish(self: &Arc<Self>, resolve: Option<[u32; 2]>, scratch: &mut Scratch) {
+        if pool::has_lost_work() {
+            return;
+        }
         let mut board = self.board.lock();
         (board.finishing, board.resolve) = (true, resolve);
         if let Some(pass) =

@@ -151,6 +151,28 @@ PROCESS_TEST(a_process_that_may_use_one_processor_gets_no_more_threads) {
     CHECK_EQUAL(thread_count(), before);
 }
 
+static HGLRC context_to_delete_at_exit;
+
+/* The loader calls this as it does the DllMain of a renderer's DLL: after it has killed the other threads. */
+static void NTAPI delete_context_at_exit(void *module, DWORD reason, void *reserved) {
+    (void)module, (void)reserved;
+    if (reason != DLL_PROCESS_DETACH || !context_to_delete_at_exit) return;
+    glFinish();
+    if (!wglMakeCurrent(NULL, NULL) || !wglDeleteContext(context_to_delete_at_exit))
+        TerminateProcess(GetCurrentProcess(), 1);
+}
+
+__attribute__((used, section(".CRT$XLB"))) static const PIMAGE_TLS_CALLBACK at_exit = delete_context_at_exit;
+
+PROCESS_TEST(a_context_with_drawing_under_way_can_be_deleted_while_the_process_exits) {
+    SetEnvironmentVariableA("OPENGL32_THREADS", "3");
+    HDC dc = large_window();
+    CHECK(wglMakeCurrent(dc, context_to_delete_at_exit = wglCreateContext(dc)));
+    for (int frame = 0; frame < 200; frame++) draw_many_layers(GetModuleHandleA("opengl32.dll"));
+    glFlush();
+    Sleep(10);
+}
+
 PROCESS_TEST(the_process_exits_with_drawing_under_way) {
     SetEnvironmentVariableA("OPENGL32_THREADS", "3");
     HDC dc = large_window();
