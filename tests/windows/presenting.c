@@ -64,6 +64,17 @@ TEST(presenting_ignores_the_dcs_mapping_and_outlives_its_release) {
     close_view(view);
 }
 
+TEST(the_current_dc_swaps_after_it_is_released) {
+    View view = open_view();
+    HDC dc = GetDCEx(view.window, NULL, DCX_CACHE);
+    CHECK(wglMakeCurrent(dc, view.context));
+    ReleaseDC(view.window, dc);
+    clear_to(GREEN);
+    CHECK(SwapBuffers(wglGetCurrentDC()));
+    CHECK_EQUAL(shown_pixel(view.window, 0, 0), GREEN);
+    close_view(view);
+}
+
 static void resize(HWND window, int width, int height) {
     SetWindowPos(window, NULL, 0, 0, width, height, SWP_NOMOVE | SWP_NOZORDER);
     pump_messages();

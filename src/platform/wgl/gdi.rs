@@ -149,7 +149,8 @@ impl Section {
         let _pixels = self.bits.lock();
         // SAFETY: nobody has the pixels on loan, and GDI has done with them once it is flushed.
         unsafe {
-            BitBlt(to, 0, 0, self.width as i32, self.height as i32, from, 0, 0, SRCCOPY) & GdiFlush() != 0
+            BitBlt(to, 0, 0, self.width as i32, self.height as i32, from, 0, 0, SRCCOPY) != 0
+                && GdiFlush() != 0
         }
     }
 }

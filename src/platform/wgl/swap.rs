@@ -8,6 +8,7 @@ use windows_sys::Win32::Foundation::{
 use windows_sys::Win32::Graphics::Gdi::HDC;
 use windows_sys::core::BOOL;
 
+use super::context::wglGetCurrentDC;
 use super::legacy::NO_PLANE;
 use super::target::{self, Ramp, Target};
 use super::{NO_CONTEXT, NULL_POINTER, Refusal, Result, export, succeeds};
@@ -17,8 +18,10 @@ use crate::platform::contexts;
 const MAIN_PLANE: u32 = 1;
 
 fn swap(dc: HDC, planes: u32) -> Result {
+    // Programs release the DC that they made current, and go on swapping `wglGetCurrentDC()`.
     let drawable =
-        target::drawable(dc, || Err(Refusal(ERROR_INVALID_PIXEL_FORMAT, "it has no pixel format")))?;
+        target::drawable(dc, || Err(Refusal(ERROR_INVALID_PIXEL_FORMAT, "it has no pixel format")))
+            .or_else(|refusal| current_drawable().ok().filter(|_| dc == wglGetCurrentDC()).ok_or(refusal))?;
     if planes & MAIN_PLANE == 0 {
         return Err(NO_PLANE);
     }
