@@ -118,6 +118,10 @@ TEST(failures_set_the_last_error) {
     CHECK_FAILS(wglShareLists(view.context, stale), ERROR_INVALID_HANDLE);
     CHECK_FAILS(wglCopyContext(stale, view.context, GL_ALL_ATTRIB_BITS), ERROR_INVALID_HANDLE);
     CHECK_FAILS(wglCreateContext(NULL), ERROR_INVALID_HANDLE);
+    LOAD(PFNWGLCREATECONTEXTATTRIBSARBPROC, wglCreateContextAttribsARB);
+    CHECK_FAILS(wglCreateContextAttribsARB(NULL, NULL, NULL), ERROR_DC_NOT_FOUND);
+    CHECK_FAILS(wglCreateContextAttribsARB(view.dc, stale, NULL), ERROR_INVALID_OPERATION);
+    CHECK_FAILS(wglGetProcAddress("glDispatchCompute"), ERROR_PROC_NOT_FOUND);
     CHECK_FAILS(wglMakeCurrent(view.dc, stale), ERROR_INVALID_HANDLE);
     CHECK_FAILS(wglMakeCurrent(NULL, view.context), ERROR_INVALID_HANDLE);
     CHECK_FAILS(wglMakeCurrent(other.dc, view.context), ERROR_INVALID_PIXEL_FORMAT);

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 
-use windows_sys::Win32::Foundation::ERROR_INVALID_PARAMETER;
+use windows_sys::Win32::Foundation::{ERROR_INVALID_OPERATION, ERROR_INVALID_PARAMETER};
 use windows_sys::Win32::Graphics::Gdi::HDC;
 use windows_sys::Win32::Graphics::OpenGL::HGLRC;
 use windows_sys::core::BOOL;
@@ -92,7 +92,12 @@ pub unsafe extern "system" fn wglCreateContextAttribsARB(
         if flags & FORWARD_COMPATIBLE_BIT != 0 || !contexts::supports_version(major, minor) {
             return Err(Refusal(ERROR_INVALID_VERSION, "we do not have that version of OpenGL"));
         }
-        let context = create(dc, layer, (!share.is_null()).then(|| handle(share)))?;
+        target::Target::of(dc).map_err(Refusal::as_dc_not_found)?;
+        let share = (!share.is_null()).then(|| handle(share));
+        if let Some(Err(failure)) = share.map(contexts::format) {
+            return Err(Refusal(ERROR_INVALID_OPERATION, failure.into()));
+        }
+        let context = create(dc, layer, share)?;
         if flags & DEBUG_BIT != 0 {
             contexts::make_debug(handle(context))?;
         }

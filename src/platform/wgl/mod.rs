@@ -24,7 +24,7 @@ use std::ptr;
 use once_cell::sync::Lazy;
 use windows_sys::Win32::Foundation::{
     ERROR_BUSY, ERROR_DC_NOT_FOUND, ERROR_INTERNAL_ERROR, ERROR_INVALID_HANDLE, ERROR_INVALID_PARAMETER,
-    ERROR_INVALID_PIXEL_FORMAT, ERROR_NO_SYSTEM_RESOURCES, GetLastError, SetLastError,
+    ERROR_INVALID_PIXEL_FORMAT, ERROR_NO_SYSTEM_RESOURCES, ERROR_PROC_NOT_FOUND, GetLastError, SetLastError,
 };
 use windows_sys::Win32::Graphics::Gdi::HDC;
 use windows_sys::core::BOOL;
@@ -177,5 +177,10 @@ unsafe extern "system" fn wglGetProcAddress(name: *const c_char) -> *const c_voi
     ];
     // SAFETY: the program passes a string, or null.
     let find = || unsafe { [super::proc_address(name, of_wgl), super::osmesa::OSMesaGetProcAddress(name)] };
-    super::guard(None, || find().into_iter().find(|address| !address.is_null())).unwrap_or(ptr::null())
+    let mut error = LastError::keep();
+    // Programs probe for features so, which is no failure to log.
+    super::guard(None, || find().into_iter().find(|address| !address.is_null())).unwrap_or_else(|| {
+        error.0 = ERROR_PROC_NOT_FOUND;
+        ptr::null()
+    })
 }
