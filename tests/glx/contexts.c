@@ -84,6 +84,32 @@ static void a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do(void)
     glXDestroyPbuffer(display, largest);
 }
 
+static void a_pbuffer_remembers_whether_the_largest_would_have_done(void) {
+    for (int largest = False; largest <= True; largest++) {
+        GLXPbuffer pbuffer = glXCreatePbuffer(display, choose_config(PLAIN), (int[]){GLX_PBUFFER_WIDTH, 2, GLX_PBUFFER_HEIGHT, 2, GLX_LARGEST_PBUFFER, largest, None});
+        unsigned answer = 7;
+        glXQueryDrawable(display, pbuffer, GLX_LARGEST_PBUFFER, &answer);
+        CHECK((int)answer == largest);
+        glXDestroyPbuffer(display, pbuffer);
+    }
+}
+
+static void a_glx_pixmap_outlives_the_name_of_its_x_pixmap(void) {
+    XVisualInfo *visual = glXChooseVisual(display, 0, (int[]){GLX_RGBA, None});
+    Pixmap pixmap = XCreatePixmap(display, DefaultRootWindow(display), 9, 9, visual->depth);
+    GLXPixmap target = glXCreateGLXPixmap(display, visual, pixmap);
+    XFreePixmap(display, pixmap);
+    GLXContext context = glXCreateContext(display, visual, NULL, True);
+    CHECK(glXMakeCurrent(display, target, context));
+    fill(0, 0, 9, 9, GREEN);
+    glFinish();
+    CHECK(read_pixel(8, 8) == GREEN);
+    glXMakeCurrent(display, None, NULL);
+    glXDestroyGLXPixmap(display, target);
+    glXDestroyContext(display, context);
+    XFree(visual);
+}
+
 static void a_destroyed_context_lasts_while_it_is_current(void) {
     View view = open_double_buffered(9, 9);
     glXDestroyContext(display, view.context);
@@ -225,6 +251,8 @@ void test_contexts(void) {
     every_configuration_has_the_buffers_that_it_names();
     pixels_are_read_from_one_drawable_and_drawn_to_another();
     a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do();
+    a_pbuffer_remembers_whether_the_largest_would_have_done();
+    a_glx_pixmap_outlives_the_name_of_its_x_pixmap();
     a_destroyed_context_lasts_while_it_is_current();
     shared_objects_outlive_the_first_context_and_state_can_be_copied();
     a_context_is_current_on_one_thread_and_free_again_when_that_ends();

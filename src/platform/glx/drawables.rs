@@ -29,7 +29,9 @@ enum Origin {
     PlainWindow,
     Window,
     Pixmap,
-    Pbuffer,
+    Pbuffer {
+        takes_largest: bool,
+    },
 }
 
 pub struct Entry {
@@ -86,7 +88,8 @@ fn adopt(
     config: Config,
     origin: Origin,
 ) -> Result<Arc<Entry>, Refusal> {
-    let (.., depth) = connection.request(|x| geometry(x, id)).ok_or("the window or pixmap does not exist")?;
+    let (width, height, depth) =
+        connection.request(|x| geometry(x, id)).ok_or("the window or pixmap does not exist")?;
     // Programs pair the alpha of one visual with a window of the other, and the layouts are the same.
     let fits = depth as c_int == config.visual_depth || depth.min(config.visual_depth as u32) == 24;
     if config.visual == 0 || !fits {
@@ -97,7 +100,7 @@ fn adopt(
         connection,
         id,
         Config { visual_depth: depth as c_int, ..config },
-        origin == Origin::Pixmap,
+        (origin == Origin::Pixmap).then_some((width, height)),
     );
     Ok(connection.drawables.insert(id, config, origin, Box::new(surface)))
 }
@@ -128,7 +131,7 @@ unsafe fn create(call: &str, display: *mut Display, config: GLXFBConfig, id: XID
 
 unsafe fn destroy(call: &str, display: *mut Display, id: XID) {
     let remove = |connection: &Arc<Connection>| {
-        if connection.drawables.remove(id).ok_or(UNKNOWN)?.origin == Origin::Pbuffer {
+        if let Origin::Pbuffer { .. } = connection.drawables.remove(id).ok_or(UNKNOWN)?.origin {
             // SAFETY: the display is open.
             connection.request(|x| Some(unsafe { (x.xlib.XFreePixmap)(x.display, id) }));
         }
@@ -183,8 +186,9 @@ pub unsafe extern "C" fn glXCreatePbuffer(
     // SAFETY: see the top of the module.
     let attributes: BTreeMap<_, _> = unsafe { attribute_pairs(attributes) }.collect();
     let value = |name| attributes.get(&name).copied().unwrap_or(0);
+    let takes_largest = value(GLX_LARGEST_PBUFFER) != 0;
     let side = |name| match u32::try_from(value(name)) {
-        Ok(side) if side <= MAX_PLANE_SIZE || value(GLX_LARGEST_PBUFFER) != 0 => Ok(side.min(MAX_PLANE_SIZE)),
+        Ok(side) if side <= MAX_PLANE_SIZE || takes_largest => Ok(side.min(MAX_PLANE_SIZE)),
         _ => Err("the width and height must be from 0 to 8192"),
     };
     let make = |connection: &Arc<Connection>| {
@@ -195,7 +199,7 @@ pub unsafe extern "C" fn glXCreatePbuffer(
             Some((x.xlib.XCreatePixmap)(x.display, (x.xlib.XRootWindow)(x.display, config.screen), 1, 1, 1))
         });
         let id = id.ok_or("the display is closed")?;
-        connection.drawables.insert(id, config, Origin::Pbuffer, Box::new(surface));
+        connection.drawables.insert(id, config, Origin::Pbuffer { takes_largest }, Box::new(surface));
         Ok(id)
     };
     // SAFETY: see the top of the module.
@@ -251,9 +255,7 @@ pub unsafe extern "C" fn glXQueryDrawable(display: *mut Display, id: XID, name: 
             GLX_WIDTH => size().ok_or(UNKNOWN)?.0,
             GLX_HEIGHT => size().ok_or(UNKNOWN)?.1,
             GLX_PRESERVED_CONTENTS => 1,
-            GLX_LARGEST_PBUFFER => {
-                size().is_some_and(|(width, height)| width.max(height) == MAX_PLANE_SIZE).into()
-            }
+            GLX_LARGEST_PBUFFER => (entry()?.origin == Origin::Pbuffer { takes_largest: true }).into(),
             GLX_SWAP_INTERVAL_EXT => {
                 find(connection, id).map_or(0, |drawable| drawable.swap_interval() as c_uint)
             }

@@ -144,7 +144,8 @@ pub struct XSurface {
     connection: Arc<Connection>,
     id: XID,
     config: Config,
-    is_pixmap: bool,
+    /// `None` for a window. The program may free a pixmap while its GLX pixmap lives on.
+    pixmap_size: Option<(u32, u32)>,
     gc: GC,
     image: Option<Arc<Image>>,
 }
@@ -153,8 +154,13 @@ pub struct XSurface {
 unsafe impl Send for XSurface {}
 
 impl XSurface {
-    pub fn new(connection: &Arc<Connection>, id: XID, config: Config, is_pixmap: bool) -> Self {
-        Self { connection: connection.clone(), id, config, is_pixmap, gc: ptr::null_mut(), image: None }
+    pub fn new(
+        connection: &Arc<Connection>,
+        id: XID,
+        config: Config,
+        pixmap_size: Option<(u32, u32)>,
+    ) -> Self {
+        Self { connection: connection.clone(), id, config, pixmap_size, gc: ptr::null_mut(), image: None }
     }
 
     /// Whether the server stores this depth as we do. If not, only `XPutImage` converts.
@@ -185,7 +191,10 @@ impl Surface for XSurface {
     }
 
     fn size(&mut self) -> Option<(u32, u32)> {
-        self.connection.request(|x| geometry(x, self.id)).map(|(width, height, _)| (width, height))
+        self.connection
+            .request(|x| geometry(x, self.id))
+            .map(|(width, height, _)| (width, height))
+            .or(self.pixmap_size)
     }
 
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>> {
@@ -205,7 +214,7 @@ impl Surface for XSurface {
         };
         let image = Arc::new(Image { pixels: Mutex::new(pixels), width, height, stride, layout });
         self.image = Some(image.clone());
-        if self.is_pixmap {
+        if self.pixmap_size.is_some() {
             self.fetch();
         }
         Some(image)
@@ -259,7 +268,8 @@ impl Surface for XSurface {
     /// X keeps no alpha for most windows, so only those without alpha can take in X's drawing unharmed.
     fn fetch(&mut self) -> bool {
         let format = self.config.format;
-        let mixes_with_x = self.is_pixmap || !(format.double_buffered || format.color_bits[3] > 0);
+        let mixes_with_x =
+            self.pixmap_size.is_some() || !(format.double_buffered || format.color_bits[3] > 0);
         let Some(image) = self.image.as_ref().filter(|_| mixes_with_x) else { return false };
         // SAFETY: the display is open. Xlib returns null, or an image of the size asked, which we free.
         let fetched = self.connection.request(|x| unsafe {
