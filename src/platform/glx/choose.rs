@@ -21,6 +21,10 @@ impl Wishes {
         let defaults = [(GLX_RENDER_TYPE, GLX_RGBA_BIT), (GLX_DRAWABLE_TYPE, GLX_WINDOW_BIT)];
         let mut wishes: BTreeMap<_, _> = defaults.into_iter().chain(pairs).collect();
         wishes.retain(|_, value| *value != GLX_DONT_CARE);
+        let wants_window = wishes.get(&GLX_DRAWABLE_TYPE).is_none_or(|types| types & GLX_WINDOW_BIT != 0);
+        if !wants_window || wishes.get(&GLX_X_RENDERABLE) == Some(&0) {
+            wishes.remove(&GLX_X_VISUAL_TYPE);
+        }
         match wishes.get(&GLX_FBCONFIG_ID) {
             Some(&id) => Self([(GLX_FBCONFIG_ID, id)].into()),
             None => Self(wishes),
@@ -36,12 +40,18 @@ impl Wishes {
             name @ (GLX_USE_GL | GLX_DOUBLEBUFFER | GLX_STEREO) => Some((name, 1)),
             name => Some((name, next())),
         });
-        Self::for_config(defaults.into_iter().chain(pairs))
+        let mut wishes = Self::for_config(defaults.into_iter().chain(pairs));
+        if wishes.0.get(&GLX_RENDER_TYPE) == Some(&GLX_RGBA_BIT) {
+            wishes.0.insert(GLX_RGBA, 1);
+        }
+        wishes
     }
 
     fn accept(&self, config: &Config) -> bool {
         self.0.iter().all(|(&name, &wish)| {
             config.attribute(name).is_some_and(|value| match name {
+                // It rules out no RGBA visual. Programs ask for alpha with it, so it still ranks them.
+                GLX_BUFFER_SIZE if self.0.contains_key(&GLX_RGBA) => true,
                 GLX_BUFFER_SIZE | GLX_AUX_BUFFERS..=GLX_ACCUM_ALPHA_SIZE => value >= wish,
                 GLX_SAMPLE_BUFFERS | GLX_SAMPLES => value >= wish,
                 GLX_RENDER_TYPE | GLX_DRAWABLE_TYPE => value & wish == wish,
@@ -65,7 +75,8 @@ impl Wishes {
         let color = (translucent, wanted_bits(&COLOR_SIZES), value(GLX_BUFFER_SIZE), value(GLX_DOUBLEBUFFER));
         let depth = (wanted_bits(&[GLX_DEPTH_SIZE]), value(GLX_DEPTH_SIZE));
         let accum = (wanted_bits(&ACCUM_SIZES), value(GLX_ACCUM_RED_SIZE));
-        (color, depth, value(GLX_STENCIL_SIZE), accum, config.id)
+        let too_small = self.0.get(&GLX_BUFFER_SIZE).is_some_and(|wish| value(GLX_BUFFER_SIZE) < *wish);
+        (too_small, color, depth, value(GLX_STENCIL_SIZE), accum, config.id)
     }
 
     /// The configurations that match, the best first.
@@ -114,6 +125,22 @@ mod tests {
     fn an_id_overrules_all_other_wishes() {
         let format = plain_server().by_id(5).unwrap().format;
         assert_eq!(best_config(&[(GLX_STEREO, 1), (GLX_FBCONFIG_ID, 5)]), Some((format, 24)));
+    }
+
+    #[test]
+    fn a_visual_type_counts_only_for_windows() {
+        let direct = (GLX_X_VISUAL_TYPE, GLX_DIRECT_COLOR);
+        assert_eq!(best_config(&[direct]), None);
+        assert_eq!(best_config(&[direct, (GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT)]), best_config(&[]));
+    }
+
+    #[test]
+    fn a_buffer_size_ranks_rgba_visuals_and_rules_out_none() {
+        for (size, color) in [(32, RGBA8), (64, RGB8)] {
+            let mut list = [GLX_BUFFER_SIZE, size, GLX_RGBA, 0].into_iter();
+            let wishes = Wishes::for_visual(|| list.next().unwrap());
+            assert_eq!(best(wishes), Some((nearest(color, 0, 0, 0, false), 24)));
+        }
     }
 
     #[test]
