@@ -8,6 +8,25 @@ use windows_sys::Win32::System::LibraryLoader as loader;
 /// The file that this code was loaded from.
 #[cfg(unix)]
 pub fn library_path() -> Option<PathBuf> {
+    PATH.clone()
+}
+
+#[cfg(unix)]
+static PATH: once_cell::sync::Lazy<Option<PathBuf>> = once_cell::sync::Lazy::new(find_library);
+
+/// The loader's name for us may be relative, and games change their directory before they draw.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static FIND_AT_LOAD: extern "C" fn() = {
+    extern "C" fn find() {
+        once_cell::sync::Lazy::force(&PATH);
+    }
+    find
+};
+
+#[cfg(unix)]
+fn find_library() -> Option<PathBuf> {
     use std::ffi::{CStr, OsStr};
     use std::os::unix::ffi::OsStrExt;
 
