@@ -86,7 +86,9 @@ static void a_pbuffer_over_the_limit_is_refused_unless_the_largest_will_do(void)
 
 static void a_pbuffer_remembers_whether_the_largest_would_have_done(void) {
     for (int largest = False; largest <= True; largest++) {
-        GLXPbuffer pbuffer = glXCreatePbuffer(display, choose_config(PLAIN), (int[]){GLX_PBUFFER_WIDTH, 2, GLX_PBUFFER_HEIGHT, 2, GLX_LARGEST_PBUFFER, largest, None});
+        GLXPbuffer pbuffer = glXCreatePbuffer(
+            display, choose_config(PLAIN),
+            (int[]){GLX_PBUFFER_WIDTH, 2, GLX_PBUFFER_HEIGHT, 2, GLX_LARGEST_PBUFFER, largest, None});
         unsigned answer = 7;
         glXQueryDrawable(display, pbuffer, GLX_LARGEST_PBUFFER, &answer);
         CHECK((int)answer == largest);
