@@ -162,7 +162,7 @@ impl Machine {
                     op.run(&mut Pass { simd, registers: &mut self.registers, out, arguments, count });
                 }
                 Instruction::Gather { table, out, position } => {
-                    self.gather(&program.tables[table as usize], &binding.slots, out, position, count);
+                    self.gather(simd, &program.tables[table as usize], &binding.slots, out, position, count);
                 }
                 Instruction::Sample { texture, level, out, arguments } => {
                     let (below, rest) = self.registers.split_at_mut(out);
@@ -198,11 +198,27 @@ impl Machine {
         }
     }
 
-    fn gather(&mut self, table: &[u32], slots: &[f32], out: Operand, position: Operand, count: usize) {
+    #[inline(always)]
+    fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        table: &[u32],
+        slots: &[f32],
+        out: Operand,
+        position: Operand,
+        count: usize,
+    ) {
         let vectors = self.registers.as_flattened_mut();
         for index in 0..out.vectors(count) {
-            let positions = vectors[position.at(index)];
-            vectors[out.at(index)] = Lanes(positions.map(|position| Program::entry(table, slots, position)));
+            let (positions, out) = (vectors[position.at(index)], &mut vectors[out.at(index)]);
+            // Loop counters always agree across a vector, and the bones of neighbouring vertices mostly do.
+            if positions.load(simd).simd_eq(positions[0]).all_true() {
+                out.store(Floats::splat(simd, Program::entry(table, slots, positions[0])));
+            } else {
+                for (out, &position) in out.iter_mut().zip(positions.iter()) {
+                    *out = Program::entry(table, slots, position);
+                }
+            }
         }
     }
 }
