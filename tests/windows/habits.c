@@ -151,26 +151,24 @@ PROCESS_TEST(a_process_that_may_use_one_processor_gets_no_more_threads) {
     CHECK_EQUAL(thread_count(), before);
 }
 
-static HGLRC context_to_delete_at_exit;
+void call_at_detach(void (*function)(void));
 
-/* The loader calls this as it does the DllMain of a renderer's DLL: after it has killed the other threads. */
-static void NTAPI delete_context_at_exit(void *module, DWORD reason, void *reserved) {
-    (void)module, (void)reserved;
-    if (reason != DLL_PROCESS_DETACH || !context_to_delete_at_exit) return;
+static void delete_context_and_end(void) {
+    HGLRC context = wglGetCurrentContext();
     glFinish();
-    if (!wglMakeCurrent(NULL, NULL) || !wglDeleteContext(context_to_delete_at_exit))
-        TerminateProcess(GetCurrentProcess(), 1);
+    TerminateProcess(GetCurrentProcess(), !(wglMakeCurrent(NULL, NULL) && wglDeleteContext(context)));
 }
 
-__attribute__((used, section(".CRT$XLB"))) static const PIMAGE_TLS_CALLBACK at_exit = delete_context_at_exit;
-
-PROCESS_TEST(a_context_with_drawing_under_way_can_be_deleted_while_the_process_exits) {
+PROCESS_TEST(a_dll_can_delete_a_busy_context_while_the_process_exits) {
     SetEnvironmentVariableA("OPENGL32_THREADS", "3");
     HDC dc = large_window();
-    CHECK(wglMakeCurrent(dc, context_to_delete_at_exit = wglCreateContext(dc)));
+    CHECK(wglMakeCurrent(dc, wglCreateContext(dc)));
+    IMPORT(LoadLibraryA("detach.dll"), call_at_detach)(delete_context_and_end);
     for (int frame = 0; frame < 200; frame++) draw_many_layers(GetModuleHandleA("opengl32.dll"));
     glFlush();
     Sleep(10);
+    /* Only the DLL's call can turn this into a success. */
+    ExitProcess(1);
 }
 
 PROCESS_TEST(the_process_exits_with_drawing_under_way) {
