@@ -8,6 +8,8 @@ pub const MAX_NESTING: usize = 256;
 pub const MAX_EXPANSION: usize = 4 << 20;
 /// Components in one variable.
 pub const MAX_VARIABLE_SIZE: usize = 1 << 16;
+/// Bytes in the names that lead to a member of a uniform structure.
+pub const MAX_MEMBER_NAME: usize = 1024;
 /// Steps of the compiler on one stage, with every call inlined. An operation is [`OPERATION_WORK`] steps.
 pub const MAX_WORK: usize = 1 << 23;
 pub const OPERATION_WORK: usize = 16;

@@ -13,7 +13,9 @@ use super::{Error, lower, on_large_stack, refuse};
 use crate::shader::emit::emit;
 use crate::shader::graph::{Graph, Value};
 use crate::shader::interface::{Port, Slot, Stage};
-use crate::shader::limits::{ATTRIBUTES, IMAGE_UNITS, MAX_WORK, UNIFORM_COMPONENTS, VARYING_FLOATS};
+use crate::shader::limits::{
+    ATTRIBUTES, IMAGE_UNITS, MAX_MEMBER_NAME, MAX_WORK, UNIFORM_COMPONENTS, VARYING_FLOATS,
+};
 use crate::shader::program::Program;
 use crate::shader::state::Parameter;
 
@@ -152,6 +154,12 @@ impl Linker {
                 components += if is_user { ty.size() } else { 0 };
                 if components > UNIFORM_COMPONENTS {
                     return refuse(format!("a stage has more than {UNIFORM_COMPONENTS} uniform components"));
+                }
+                // Every member of every element is listed under its whole name.
+                if ty.depth() > 0 && global.name.len() + ty.longest_path() > MAX_MEMBER_NAME {
+                    return refuse(format!(
+                        "a member of a uniform has a name longer than {MAX_MEMBER_NAME} bytes"
+                    ));
                 }
                 if self.uniforms.contains_key(&global.name) {
                     continue;

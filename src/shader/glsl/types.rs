@@ -44,6 +44,7 @@ pub struct Struct {
     pub fields: Vec<Field>,
     size: usize,
     depth: usize,
+    longest_path: usize,
     has_sampler: bool,
     has_array: bool,
 }
@@ -98,6 +99,11 @@ impl Type {
             name: name.into(),
             size,
             depth: 1 + fields.iter().map(|field| field.ty.depth()).max().unwrap_or(0),
+            longest_path: fields
+                .iter()
+                .map(|field| field.name.len() + field.ty.longest_path())
+                .max()
+                .unwrap_or(0),
             has_sampler: fields.iter().any(|field| field.ty.has_sampler()),
             has_array: fields.iter().any(|field| field.ty.has_array()),
             fields,
@@ -161,6 +167,11 @@ impl Type {
     /// How deep structures nest in it.
     pub fn depth(&self) -> usize {
         if let Self::Struct(structure) = self.element() { structure.depth } else { 0 }
+    }
+
+    /// The most bytes of member names on the way to any of its scalars.
+    pub fn longest_path(&self) -> usize {
+        if let Self::Struct(structure) = self.element() { structure.longest_path } else { 0 }
     }
 
     pub fn has_sampler(&self) -> bool {

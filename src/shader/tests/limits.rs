@@ -95,6 +95,15 @@ fn oversized_types_are_refused() {
 }
 
 #[test]
+fn a_long_member_name_is_refused_before_it_is_repeated_for_each_element() {
+    let name = "n".repeat(MAX_MEMBER_NAME);
+    let source = format!(
+        "struct S {{ vec4 {name}; }}; uniform S u[4000]; void main() {{ gl_FragColor = u[3999].{name}; }}"
+    );
+    assert_refused(&source, "name longer than");
+}
+
+#[test]
 fn endless_loops_end_at_the_cap_even_when_nested() {
     for loops in ["while (true)", "for (;;) while (n >= 0.0)"] {
         let program =
