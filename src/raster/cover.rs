@@ -2,6 +2,8 @@
 //!
 //! A block is 4 by 4 stamps, which lie in it as pixels do in a stamp. Most primitives fit in one.
 
+use fearless_simd::{f32x4, i32x4};
+
 use super::batch::Stamp;
 use super::scene::{Edge, Primitive, Scene};
 use super::waiting::Room;
@@ -27,16 +29,15 @@ const fn lanes_between(positions: [i32; LANES], low: i32, high: i32) -> u16 {
 pub struct Span {
     /// For each stamp along the axis, the lanes in the range.
     pub lanes: [u16; STAMP],
-    /// The block's stamps that the range touches, and those that it holds whole.
+    /// The block's stamps that the range touches.
     touched: u16,
-    whole: u16,
 }
 
 /// By the first pixel and the one after the last.
 type Spans = [[Span; BLOCK + 1]; BLOCK + 1];
 
 const fn spans(positions: [i32; LANES]) -> Spans {
-    let mut table = [[Span { lanes: [0; STAMP], touched: 0, whole: 0 }; BLOCK + 1]; BLOCK + 1];
+    let mut table = [[Span { lanes: [0; STAMP], touched: 0 }; BLOCK + 1]; BLOCK + 1];
     let mut i = 0;
     while i < (BLOCK + 1) * (BLOCK + 1) * STAMP {
         let (low, high, stamp) = (i / STAMP / (BLOCK + 1), i / STAMP % (BLOCK + 1), i % STAMP);
@@ -44,7 +45,6 @@ const fn spans(positions: [i32; LANES]) -> Spans {
         let stamps = lanes_between(positions, stamp as i32, stamp as i32 + 1);
         span.lanes[stamp] = lanes_between(positions, low as i32 - first, high as i32 - first);
         span.touched |= if span.lanes[stamp] != 0 { stamps } else { 0 };
-        span.whole |= if span.lanes[stamp] == u16::MAX { stamps } else { 0 };
         i += 1;
     }
     table
@@ -153,47 +153,68 @@ pub fn cover<'a, S: Simd>(
     room.length
 }
 
-/// An edge in a tile's coordinates.
-struct TileEdge<S: Simd> {
-    a: i32,
-    b: i32,
-    c: i32,
-    /// The change from a stamp's first lane to each of the others.
-    lanes: Ints<S>,
-    /// The least and the greatest of those.
-    fall: i32,
-    rise: i32,
+/// For each stamp of a tile, its lower left pixel.
+static PIXELS: [[f32; 2]; STAMPS_ACROSS * STAMPS_ACROSS] = {
+    let mut table = [[0.0; 2]; STAMPS_ACROSS * STAMPS_ACROSS];
+    let mut i = 0;
+    while i < table.len() {
+        table[i] = [(i % STAMPS_ACROSS * STAMP) as f32, (i / STAMPS_ACROSS * STAMP) as f32];
+        i += 1;
+    }
+    table
+};
+
+/// A range of columns of stamps for each of a tile's rows, which are as many as a vector has lanes.
+#[derive(Clone, Copy)]
+struct Columns<S: Simd> {
+    first: Floats<S>,
+    last: Floats<S>,
 }
 
-impl<S: Simd> TileEdge<S> {
-    /// `x` and `y` lead from the primitive's origin to the tile's corner.
+impl<S: Simd> Columns<S> {
+    /// The stamps from `left` up to `right` and from `bottom` up to `top`.
     #[inline(always)]
-    fn new(simd: S, &Edge { a, b, c }: &Edge, x: i32, y: i32) -> Self {
-        // So far from the edge, its sign is the same all over the tile.
-        const LIMIT: i64 = 1 << 30;
-        let c = (c + i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y)).clamp(-LIMIT, LIMIT) as i32;
-        // Two halves make the 32-bit multiply that SSE2 lacks.
-        let at = OFFSETS.lanes[0].load(simd);
-        let lanes = dot(at, a & 0xff | (b & 0xff) << 16) + dot(at << 8, (a >> 8) & 0xffff | (b >> 8) << 16);
-        let side = STAMP as i32 - 1;
-        let rise = side * (a.max(0) + b.max(0));
-        Self { a, b, c, lanes, fall: side * (a + b) - rise, rise }
+    fn new(simd: S, [left, bottom, right, top]: [i32; 4]) -> Self {
+        let rows = Ints::from_fn(simd, |row| row as i32);
+        let (none, last) = (Floats::splat(simd, -1.0), Floats::splat(simd, (right - 1) as f32));
+        Self {
+            first: Floats::splat(simd, left as f32),
+            last: (rows.simd_ge(bottom) & rows.simd_lt(top)).select(last, none),
+        }
     }
 
-    /// The values at the first pixels of a block's stamps.
+    /// Keeps the columns on one side of `crossing`. Of `away`, one is 0 and the other infinite.
     #[inline(always)]
-    fn block(&self, x: i32, y: i32) -> Ints<S> {
-        (self.lanes << STAMP.ilog2()) + (self.c + self.a * x + self.b * y)
+    fn cut(&mut self, crossing: Floats<S>, offset: f32, away: [f32; 2]) {
+        self.first = self.first.max(crossing + (offset - away[0]));
+        self.last = self.last.min(crossing + (offset + away[1]));
     }
 
-    /// Whether a block lies wholly outside, and whether wholly inside.
+    /// A bit for each stamp of the tile.
     #[inline(always)]
-    fn sides(&self, x: i32, y: i32) -> (bool, bool) {
-        let (first, stamps) = (self.c + self.a * x + self.b * y, (BLOCK as i32 - 1) / (STAMP as i32 - 1));
-        (first + stamps * self.rise < 0, first + stamps * self.fall >= 0)
+    fn stamps(self) -> [u64; 4] {
+        let side = STAMPS_ACROSS as i32;
+        let first = -(-self.first + side as f32).max(0.0).to_int::<Ints<S>>() + side;
+        let end = (self.last + 1.0).max(0.0).to_int::<Ints<S>>();
+        let bits = (((end + 127) << 23).bitcast::<Floats<S>>()
+            - ((first + 127) << 23).bitcast::<Floats<S>>())
+        .max(0.0);
+        let (low, high) = bits.to_int::<Ints<S>>().split();
+        bytemuck::cast(low.narrow(high).to_array())
     }
 }
 
+/// For each stamp along one axis of a tile that the pixels from `low` up to `high` touch, their lanes.
+#[inline(always)]
+fn tile_lanes(spans: &Spans, low: i32, high: i32) -> [u16; STAMPS_ACROSS] {
+    let (mut lanes, low, last) = ([u16::MAX; STAMPS_ACROSS], low as usize, (high - 1) as usize);
+    lanes[low / STAMP % STAMPS_ACROSS] = spans[low % STAMP][STAMP].lanes[0];
+    lanes[last / STAMP % STAMPS_ACROSS] &= spans[0][last % STAMP + 1].lanes[0];
+    lanes
+}
+
+/// Finds, in floats and with a margin, the stamps that the edges may touch and those that they surely
+/// hold whole. Only those between are tested exactly.
 #[simd]
 #[inline(never)]
 fn cover_large<'a, S: Simd>(
@@ -203,46 +224,69 @@ fn cover_large<'a, S: Simd>(
     corner: [i32; 2],
     mut room: Room<'_, 'a>,
 ) -> usize {
-    let rect = within_tile(primitive.rect(), corner);
-    let (tile_x, tile_y) =
-        (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
-    let e0 = TileEdge::new(simd, &edges[0], tile_x, tile_y);
-    let e1 = TileEdge::new(simd, &edges[1], tile_x, tile_y);
-    let e2 = TileEdge::new(simd, &edges[2], tile_x, tile_y);
-    let mut y = rect.bottom & -(STAMP as i32);
-    while y < rect.top {
-        let mut x = rect.left & -(STAMP as i32);
-        while x < rect.right {
-            let sides = [e0.sides(x, y), e1.sides(x, y), e2.sides(x, y)];
-            if !(sides[0].0 | sides[1].0 | sides[2].0) {
-                let spans = block_spans(rect, x, y);
-                let (first, left, bottom) = (place(x, y), (tile_x + x) as f32, (tile_y + y) as f32);
-                let stamp = |i: usize, mask: u16| {
-                    let ([x, y], place) = (OFFSETS.pixels[i], first.wrapping_add(OFFSETS.place[i]));
-                    Stamp { primitive, x: left + x, y: bottom + y, mask, place }
-                };
-                let mut whole = spans[0].whole & spans[1].whole;
-                if sides[0].1 & sides[1].1 & sides[2].1 & (whole == u16::MAX) {
-                    room.push_block(std::array::from_fn(|i| stamp(i, u16::MAX)));
-                } else {
-                    let (v0, v1, v2) = (e0.block(x, y), e1.block(x, y), e2.block(x, y));
-                    let touched = all_inside(v0 + e0.rise, v1 + e1.rise, v2 + e2.rise)
-                        & spans[0].touched
-                        & spans[1].touched;
-                    whole &= all_inside(v0 + e0.fall, v1 + e1.fall, v2 + e2.fall);
-                    for i in set_bits(whole.into()) {
-                        room.push(stamp(i % LANES, u16::MAX));
-                    }
-                    for i in set_bits((touched & !whole).into()) {
-                        let i = i % LANES;
-                        let inside = all_inside(e0.lanes + v0[i], e1.lanes + v1[i], e2.lanes + v2[i]);
-                        room.push(stamp(i, inside & bounded(spans, i)));
-                    }
-                }
-            }
-            x += BLOCK as i32;
+    // So far from an edge, its sign is the same all over the tile.
+    const FAR: i64 = 1 << 30;
+    const SIDE: f32 = STAMP as f32;
+    let Rect { left, bottom, right, top } = within_tile(primitive.rect(), corner);
+    let (x, y) = (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
+    let at_corner = |i: usize| {
+        let Edge { a, b, c } = edges[i];
+        (c + i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y)).clamp(-FAR, FAR) as i32
+    };
+    let a = i32x4::load_array(simd, [edges[0].a, edges[1].a, edges[2].a, 0]);
+    let b = i32x4::load_array(simd, [edges[0].b, edges[1].b, edges[2].b, 0]);
+    let c = i32x4::load_array(simd, [at_corner(0), at_corner(1), at_corner(2), 0]);
+    // Two halves make the 32-bit multiply that SSE2 lacks.
+    let (low, high) = (a & 0xff | (b & 0xff) << 16, (a >> 8) & 0xffff | (b >> 8) << 16);
+
+    let (across, up, value) = (a.to_float::<f32x4<S>>(), b.to_float::<f32x4<S>>(), c.to_float::<f32x4<S>>());
+    let spread = across.abs() + up.abs();
+    let reach =
+        spread * (0.5 * (SIDE - 1.0)) + (spread * TILE as f32 + value.abs()) * (1.0 / (1 << 18) as f32);
+    let middle = value + (across + up) * (0.5 * (SIDE - 1.0));
+    let per_value = f32x4::splat(simd, -1.0 / SIDE) / (across + 1e-9);
+    let (outer, inner, slope) =
+        ((middle + reach) * per_value, (middle - reach) * per_value, up * SIDE * per_value);
+    let (zero, infinite) = (f32x4::splat(simd, 0.0), f32x4::splat(simd, f32::INFINITY));
+    let away = [across.simd_lt(0.0).select(infinite, zero), across.simd_lt(0.0).select(zero, infinite)];
+    let (down, up) =
+        (|pixel: i32| pixel >> STAMP.ilog2(), |pixel: i32| (pixel + STAMP as i32 - 1) >> STAMP.ilog2());
+    let mut touched = Columns::new(simd, [down(left), down(bottom), up(right), up(top)]);
+    let mut whole = Columns::new(simd, [up(left), up(bottom), down(right), down(top)]);
+    for i in 0..3 {
+        let crossing = Floats::from_fn(simd, |row| row as f32) * slope[i];
+        touched.cut(crossing, outer[i], [away[0][i], away[1][i]]);
+        whole.cut(crossing, inner[i], [away[0][i], away[1][i]]);
+    }
+    let (touched, whole) = (touched.stamps(), whole.stamps());
+
+    let (x, y) = (x as f32, y as f32);
+    let stamp = |place: usize, mask: u16| {
+        let [across, up] = PIXELS[place % PIXELS.len()];
+        Stamp { primitive, x: x + across, y: y + up, mask, place: place as u8 }
+    };
+    let places = |word: usize, mut bits: u64| {
+        std::iter::from_fn(move || {
+            let bit = (bits != 0).then(|| bits.trailing_zeros())?;
+            bits &= bits - 1;
+            Some(64 * word + bit as usize)
+        })
+    };
+    let (columns, rows) = (tile_lanes(&COLUMNS, left, right), tile_lanes(&ROWS, bottom, top));
+    for word in bottom as usize / BLOCK..(top as usize).div_ceil(BLOCK).min(4) {
+        for place in places(word, whole[word]) {
+            room.push(stamp(place, u16::MAX));
         }
-        y += BLOCK as i32;
+        for place in places(word, touched[word] & !whole[word]) {
+            let (column, row) = (place % STAMPS_ACROSS, place / STAMPS_ACROSS % STAMPS_ACROSS);
+            let at = OFFSETS.lanes[0].load(simd) + ((column | row << 16) * STAMP) as i32;
+            let inside = all_inside(
+                dot(at, low[0]) + dot(at << 8, high[0]) + c[0],
+                dot(at, low[1]) + dot(at << 8, high[1]) + c[1],
+                dot(at, low[2]) + dot(at << 8, high[2]) + c[2],
+            );
+            room.push(stamp(place, inside & columns[column] & rows[row]));
+        }
     }
     room.length
 }

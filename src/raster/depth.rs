@@ -8,11 +8,13 @@ use super::stencil::Side;
 use super::{Compare, State, Target, quantize_depth};
 use crate::image::OutOfMemory;
 use crate::image::tile::Stamps;
+use crate::sample::Comparator;
 use crate::simd::*;
 
 #[derive(Clone, Copy)]
 pub struct Tests {
     pub func: Option<Compare>,
+    comparator: Comparator,
     pub writes_depth: bool,
     bounds: Option<[i32; 2]>,
     stencil: bool,
@@ -42,6 +44,7 @@ impl Tests {
         let func = bits.and(state.depth_test);
         Self {
             func,
+            comparator: func.unwrap_or(Compare::Always).comparator(),
             writes_depth: func.is_some() && state.depth_write,
             bounds: bits
                 .zip(state.depth_bounds)
@@ -102,26 +105,23 @@ impl Tests {
     ) -> Survivors {
         let place = usize::from(stamp.place);
         let zero = Ints::splat(simd, 0);
-        let (mut bounds, mut nearer, mut incoming, mut stored) = (stamp.mask, u16::MAX, zero, zero);
+        let (mut bounds, mut nearer, mut incoming, mut stored) =
+            (stamp.mask, Mask::splat(simd, true), zero, zero);
         if let Some(depth) = &buffers.depth {
             stored = Ints::load_array_ref(simd, bytemuck::cast_ref(&depth.0[place]));
             if let Some([low, high]) = self.bounds {
                 bounds &= (stored.simd_ge(low) & stored.simd_le(high)).to_bitmask() as u16;
             }
             incoming = self.depths(simd, stamp, given);
-            nearer =
-                self.func.unwrap_or(Compare::Always).comparator().holds(incoming, stored).to_bitmask() as u16;
+            nearer = self.comparator.holds(incoming, stored);
         }
-        let stencil = match &mut buffers.stencil {
-            Some((sides, values)) => sides[usize::from(stamp.primitive.is_back_facing())].apply(
-                simd,
-                &mut values.0[place],
-                bounds,
-                nearer,
-            ),
-            None => bounds,
+        let [stencil, passed] = match &mut buffers.stencil {
+            Some((sides, values)) => {
+                let side = &sides[usize::from(stamp.primitive.is_back_facing())];
+                side.apply(simd, &mut values.0[place], bounds, nearer)
+            }
+            None => [bounds, bounds & nearer.to_bitmask() as u16],
         };
-        let passed = stencil & nearer;
         if let Some(depth) = buffers.depth.as_mut().filter(|_| self.writes_depth) {
             let kept = Mask::from_bitmask(simd, passed.into()).select(incoming, stored);
             kept.store_array(bytemuck::cast_mut(&mut depth.0[place]));
@@ -148,15 +148,16 @@ pub fn test_early<S: Simd>(
     stamps: &mut [Stamp<'_>],
     tiles: &mut Tiles<'_>,
 ) -> Result<usize, OutOfMemory> {
-    let kept = match tests.buffers(batch, tiles)? {
-        // The depth test alone is commonest; spelling it out lets the other branches fold away.
-        Buffers { depth: Some(depth), stencil: None } if tests.bounds.is_none() => keep_survivors(
-            simd,
-            Tests { bounds: None, ..*tests },
-            stamps,
-            Buffers { depth: Some(depth), stencil: None },
-        ),
-        buffers => keep_survivors(simd, *tests, stamps, buffers),
+    // The commonest cases are spelled out, so that the other branches fold away.
+    let unbounded = Tests { bounds: None, ..*tests };
+    let kept = match (tests.buffers(batch, tiles)?, tests.bounds) {
+        (Buffers { depth: Some(depth), stencil: None }, None) => {
+            keep_survivors(simd, unbounded, stamps, Buffers { depth: Some(depth), stencil: None })
+        }
+        (Buffers { depth: Some(depth), stencil: Some(stencil) }, None) => {
+            keep_survivors(simd, unbounded, stamps, Buffers { depth: Some(depth), stencil: Some(stencil) })
+        }
+        (buffers, _) => keep_survivors(simd, *tests, stamps, buffers),
     };
     tests.count(batch, &stamps[..kept]);
     Ok(kept)

@@ -10,14 +10,26 @@ use crate::simd::*;
 /// The weights of the second and third vertex at each fragment.
 pub type Weights = [Row; 2];
 
+#[inline(always)]
+fn weights_of<S: Simd>(simd: S, stamp: &Stamp<'_>) -> [Floats<S>; 2] {
+    let (at, primitive) = (Positions::of(simd, stamp), stamp.primitive);
+    let w = Floats::splat(simd, 1.0) / at.value(primitive, ONE);
+    [at.value(primitive, SECOND_WEIGHT) * w, at.value(primitive, THIRD_WEIGHT) * w]
+}
+
 #[simd]
 pub fn weigh<S: Simd>(simd: S, stamps: &[Stamp<'_>], out: &mut Weights) {
     for (i, stamp) in (0..BATCH).zip(stamps) {
-        let (at, primitive) = (Positions::of(simd, stamp), stamp.primitive);
-        let w = Floats::splat(simd, 1.0) / at.value(primitive, ONE);
-        out[0][i].store(at.value(primitive, SECOND_WEIGHT) * w);
-        out[1][i].store(at.value(primitive, THIRD_WEIGHT) * w);
+        let [second, third] = weights_of(simd, stamp);
+        out[0][i].store(second);
+        out[1][i].store(third);
     }
+}
+
+#[inline(always)]
+fn vertices_of<'a>(varyings: &'a [[f32; 4]], stamp: &Stamp<'_>, slot: usize) -> [&'a [f32; 4]; 3] {
+    let [a, b, c] = stamp.primitive.vertices;
+    [&varyings[a as usize + slot], &varyings[b as usize + slot], &varyings[c as usize + slot]]
 }
 
 /// One slot of varyings across one stamp.
@@ -37,13 +49,8 @@ impl<'a, S: Simd> Varying<'a, S> {
         weights: &Weights,
         i: usize,
     ) -> Self {
-        let [a, b, c] = stamp.primitive.vertices;
         Self {
-            vertices: [
-                &varyings[a as usize + slot],
-                &varyings[b as usize + slot],
-                &varyings[c as usize + slot],
-            ],
+            vertices: vertices_of(varyings, stamp, slot),
             weights: [weights[0][i].load(simd), weights[1][i].load(simd)],
         }
     }
@@ -67,20 +74,20 @@ impl Batch<'_> {
     }
 }
 
+/// Without `weights` it finds its own, where it needs them.
 #[simd]
 pub fn colors<S: Simd>(
     simd: S,
     batch: &Batch<'_>,
     stamps: &[Stamp<'_>],
     secondary: bool,
-    weights: &Weights,
+    weights: Option<&Weights>,
     out: &mut Colors,
 ) {
     let (batch, varyings) = (*batch, &batch.scene.varyings[..]);
     let Layout { flat, alpha, .. } = batch.pipeline.layout;
     for (i, stamp) in (0..BATCH).zip(stamps) {
-        let color = Varying::new(simd, varyings, stamp, batch.color_slot(stamp, secondary), weights, i);
-        let [a, b, c] = color.vertices;
+        let vertices @ [a, b, c] = vertices_of(varyings, stamp, batch.color_slot(stamp, secondary));
         let last = f32x4::load_array_ref(simd, c);
         if flat
             || (last.simd_eq(f32x4::load_array_ref(simd, a)) & last.simd_eq(f32x4::load_array_ref(simd, b)))
@@ -93,6 +100,11 @@ pub fn colors<S: Simd>(
             out[1][i].store(Ints::splat(simd, pairs[1]));
             continue;
         }
+        let weights = match weights {
+            Some([second, third]) => [second[i].load(simd), third[i].load(simd)],
+            None => weights_of(simd, stamp),
+        };
+        let color = Varying { vertices, weights };
         let alpha =
             if alpha.is_some() { Floats::splat(simd, c[3] * 255.0) } else { color.component(3) * 255.0 };
         let (r, g, b) = (color.component(0), color.component(1), color.component(2));

@@ -135,7 +135,10 @@ fn write_buffer<S: Simd>(
             _ => {}
         }
     }
-    store(simd, *output, stamps, colors, pixels);
+    match output.blend {
+        None => store(simd, Output { blend: None, ..*output }, stamps, colors, pixels),
+        Some(_) => store(simd, *output, stamps, colors, pixels),
+    }
 }
 
 #[inline(always)]

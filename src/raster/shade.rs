@@ -75,7 +75,8 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
         }
         return;
     }
-    if !pipeline.layout.flat || pipeline.texturing.sampled != 0 || state.fog.is_some() {
+    let weighed = pipeline.texturing.sampled != 0 || state.fog.is_some() || pipeline.color_index;
+    if weighed {
         interpolate::weigh(simd, stamps, &mut scratch.weights);
     }
     if let Some(fog) = &state.fog {
@@ -85,11 +86,18 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
         let Scratch { weights, fog, coverage, registers, .. } = scratch;
         return index::shade(simd, batch, stamps, weights, fog, coverage, &mut registers[RESULT]);
     }
-    primary_color(simd, batch, stamps, scratch);
+    primary_color(simd, batch, stamps, weighed, scratch);
     texture(simd, batch, stamps, scratch);
     let registers = &mut scratch.registers;
     if state.color_sum {
-        interpolate::colors(simd, batch, stamps, true, &scratch.weights, &mut registers[CONSTANT]);
+        interpolate::colors(
+            simd,
+            batch,
+            stamps,
+            true,
+            weighed.then_some(&scratch.weights),
+            &mut registers[CONSTANT],
+        );
         combine::add_secondary(simd, CONSTANT, count, registers);
     }
     if let Some(fog) = &state.fog {
@@ -100,7 +108,13 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
     }
 }
 
-fn primary_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &mut Scratch) {
+fn primary_color<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    weighed: bool,
+    scratch: &mut Scratch,
+) {
     let plan = batch.pipeline.texturing;
     let Ok([result, primary]) = scratch.registers.get_disjoint_mut([RESULT, PRIMARY]) else { return };
     if plan.replaces && !plan.keeps_primary {
@@ -108,7 +122,7 @@ fn primary_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scra
     }
     match batch.pipeline.kind {
         Kind::Pixels(Pixels::Color) => rectangle::colors(simd, batch, stamps, result),
-        _ => interpolate::colors(simd, batch, stamps, false, &scratch.weights, result),
+        _ => interpolate::colors(simd, batch, stamps, false, weighed.then_some(&scratch.weights), result),
     }
     if plan.keeps_primary {
         for (to, from) in primary.iter_mut().zip(result) {

@@ -25,7 +25,7 @@ pub struct Side {
     /// The test passes where `(value & value_mask) - low`, wrapping, is at most `span`.
     low: Bytes16,
     span: Bytes16,
-    can_pass: u16,
+    can_pass: Bytes16,
     write_mask: Bytes16,
     /// For a failed stencil test, a failed depth test and a passed one; `None` changes nothing.
     operations: [Option<Operation>; 3],
@@ -93,32 +93,40 @@ impl Side {
             value_mask: [side.value_mask; LANES],
             low: [low; LANES],
             span: [high.wrapping_sub(low); LANES],
-            can_pass: if passing.is_some() { u16::MAX } else { 0 },
+            can_pass: [if passing.is_some() { 0xff } else { 0 }; LANES],
             write_mask: [side.write_mask; LANES],
             operations: [side.fail, side.depth_fail, side.depth_pass]
                 .map(|op| Operation::new(op, side.reference)),
         }
     }
 
-    /// Tests the lanes in `covered`, updates `values`, and returns the lanes that passed this test.
+    /// Tests the lanes in `covered` and updates `values`. Returns the lanes that passed this test, and
+    /// those that passed both.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, values: &mut Bytes16, covered: u16, depth_passed: u16) -> u16 {
+    pub fn apply<S: Simd>(
+        &self,
+        simd: S,
+        values: &mut Bytes16,
+        covered: u16,
+        depth_passed: Mask<S>,
+    ) -> [u16; 2] {
         let load = |bytes: &Bytes16| u8x16::load_array_ref(simd, bytes);
-        let old = load(values);
+        let (old, covered) = (load(values), load(&lane_bytes(covered)));
         let within = ((old & load(&self.value_mask)) - load(&self.low)).simd_le(load(&self.span));
-        let passed = within.to_bitmask() as u16 & self.can_pass & covered;
+        let passed = within.to_vector().cast_unsigned() & load(&self.can_pass) & covered;
+        let both = passed & simd.cast_mask32x16_to_mask8x16(depth_passed).to_vector().cast_unsigned();
         let mut changes = u8x16::splat(simd, 0);
-        for (operation, lanes) in
-            self.operations.iter().zip([covered & !passed, passed & !depth_passed, passed & depth_passed])
-        {
+        for (operation, lanes) in self.operations.iter().zip([covered ^ passed, passed ^ both, both]) {
             if let Some(Operation { keep, flip, up, down, wrap }) = operation {
-                let new = (old & load(keep) ^ load(flip)).saturating_add(load(up)).saturating_sub(load(down))
-                    + load(wrap);
-                changes |= (new ^ old) & load(&lane_bytes(lanes));
+                let new = (old & load(keep) ^ load(flip)).saturating_add(load(up)).saturating_sub(load(down));
+                changes |= ((new + load(wrap)) ^ old) & lanes;
             }
         }
         (old ^ changes & load(&self.write_mask)).store_array(values);
-        passed
+        [
+            passed.cast_signed().simd_lt(0).to_bitmask() as u16,
+            both.cast_signed().simd_lt(0).to_bitmask() as u16,
+        ]
     }
 }
 

@@ -5,7 +5,6 @@
 use super::batch::{Batch, Stamp};
 use crate::image::lengthen;
 use crate::image::tile::STAMPS_ACROSS;
-use crate::simd::LANES;
 
 const STAMPS_IN_TILE: usize = STAMPS_ACROSS * STAMPS_ACROSS;
 /// More stamps than this are shaded without waiting, while they are still in the cache.
@@ -35,12 +34,6 @@ impl<'a> Room<'_, 'a> {
     pub fn push(&mut self, stamp: Stamp<'a>) {
         self.stamps[self.length % (2 * STAMPS_IN_TILE)] = stamp;
         self.length += usize::from(stamp.mask != 0);
-    }
-
-    #[inline(always)]
-    pub fn push_block(&mut self, stamps: [Stamp<'a>; LANES]) {
-        self.stamps[self.length % STAMPS_IN_TILE..][..LANES].copy_from_slice(&stamps);
-        self.length += LANES;
     }
 }
 

@@ -153,33 +153,41 @@ impl Axis {
 #[simd]
 pub fn locate<S: Simd>(simd: S, sampler: &Sampler, plan: &Plan<'_>, place: &mut Place) -> u32 {
     let [s, t, r] = sampler.axes;
-    let plain = r.rule == Rule::Absent && s.rule == t.rule && !s.has_border();
-    if let (true, Some(image), Some(filter)) = (plain, plan.image, plan.filter) {
-        // The commonest cases are spelled out, so that the branches fold away and sizes are found once.
-        macro_rules! with {
-            ($rule:ident, $filter:ident) => {{
-                let axis = |axis: Axis| Axis { rule: Rule::$rule, border: 0.0, ..axis };
-                let plan = Plan { image: Some(image), filter: Some(Filter::$filter), ..*plan };
-                return locate_with(
-                    simd,
-                    sampler,
-                    [axis(s), axis(t), Axis { rule: Rule::Absent, ..r }],
-                    plan,
-                    place,
-                );
-            }};
-        }
-        match (s.rule, filter) {
-            (Rule::RepeatPowerOfTwo, Filter::Linear) => with!(RepeatPowerOfTwo, Linear),
-            (Rule::Repeat, Filter::Linear) => with!(Repeat, Linear),
-            (Rule::Edge, Filter::Linear) => with!(Edge, Linear),
-            (Rule::Clamp, Filter::Linear) => with!(Clamp, Linear),
-            (Rule::RepeatPowerOfTwo, Filter::Nearest) => with!(RepeatPowerOfTwo, Nearest),
-            (Rule::Edge | Rule::Clamp, Filter::Nearest) => with!(Edge, Nearest),
+    let (Some(image), Some(filter)) = (plan.image, plan.filter) else {
+        return locate_with(simd, sampler, sampler.axes, *plan, place);
+    };
+    // The commonest cases are spelled out, so that the branches fold away and sizes are found once.
+    macro_rules! with {
+        ($rule:ident, $depth:ident, $filter:ident) => {{
+            let axis = |axis: Axis, rule: Rule| Axis { rule, border: 0.0, ..axis };
+            let axes = [axis(s, Rule::$rule), axis(t, Rule::$rule), axis(r, Rule::$depth)];
+            let plan = Plan { image: Some(image), filter: Some(Filter::$filter), ..*plan };
+            return locate_with(simd, sampler, axes, plan, place);
+        }};
+    }
+    if s.rule == t.rule && !s.has_border() && !r.has_border() {
+        use Rule::*;
+        match (s.rule, r.rule, filter) {
+            (RepeatPowerOfTwo, Absent, Filter::Linear) => with!(RepeatPowerOfTwo, Absent, Linear),
+            (Repeat, Absent, Filter::Linear) => with!(Repeat, Absent, Linear),
+            (Edge, Absent, Filter::Linear) => with!(Edge, Absent, Linear),
+            (Clamp, Absent, Filter::Linear) => with!(Clamp, Absent, Linear),
+            (RepeatPowerOfTwo, Absent, Filter::Nearest) => with!(RepeatPowerOfTwo, Absent, Nearest),
+            (Edge | Clamp, Absent, Filter::Nearest) => with!(Edge, Absent, Nearest),
+            (RepeatPowerOfTwo, RepeatPowerOfTwo, Filter::Linear) => {
+                with!(RepeatPowerOfTwo, RepeatPowerOfTwo, Linear)
+            }
+            (Edge, Edge, Filter::Linear) => with!(Edge, Edge, Linear),
             _ => {}
         }
     }
-    locate_with(simd, sampler, sampler.axes, *plan, place)
+    locate_with(
+        simd,
+        sampler,
+        sampler.axes,
+        Plan { image: Some(image), filter: Some(filter), ..*plan },
+        place,
+    )
 }
 
 #[inline(always)]

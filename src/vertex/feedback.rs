@@ -118,7 +118,8 @@ impl Reporter<'_> {
         let position =
             |vertex: usize| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]);
         let clip = own.map_or_else(|| blend(&position), |place| position(source.vertices[place]));
-        let [x, y] = [0, 1].map(|i| clip[i] / clip[3] * self.window.scale[i] + self.window.offset[i]);
+        let Window { scale: size, offset: centre } = self.window;
+        let (x, y) = (clip[0] / clip[3] * size[0] + centre[0], clip[1] / clip[3] * size[1] + centre[1]);
         let [near, far] = self.layout.depth_range.unwrap_or([0.0, 1.0]);
         out.window = [x, y, (depth + depth_offset).max(near).min(far), clip[3]];
 

@@ -55,15 +55,20 @@ impl Feedback {
             VertexKind::XyzColorTexture => (3, color, 4),
             VertexKind::XyzwColorTexture => (4, color, 4),
         };
-        self.records.extend(bytemuck::cast_slice(head));
-        for vertex in vertices {
-            // Each part is copied whole, and the next one covers what was not wanted of it.
-            let mut values = [0.0; 12];
-            values[..4].copy_from_slice(&vertex.window);
-            values[window..][..4].copy_from_slice(&vertex.color);
-            values[window + color..][..4].copy_from_slice(&vertex.coordinates[0]);
-            self.records.extend(bytemuck::cast_slice(&values[..window + color + texture]));
-        }
+        // Each part is copied whole, and the next one covers what was not wanted of it.
+        let length = head.len() + vertices.len() * (window + color + texture);
+        self.records.append(length, |words| {
+            let (values, mut at): (&mut [f32], _) = (bytemuck::cast_slice_mut(words), head.len());
+            values.iter_mut().zip(head).take(2).for_each(|(value, head)| *value = *head);
+            for vertex in vertices {
+                for (part, used) in
+                    [(&vertex.window, window), (&vertex.color, color), (&vertex.coordinates[0], texture)]
+                {
+                    values[at..][..4].copy_from_slice(part);
+                    at += used;
+                }
+            }
+        });
     }
 }
 
@@ -72,7 +77,9 @@ impl Context {
         if self.render_mode.output == Output::Feedback {
             return Err(Error::InvalidOperation("the buffer cannot change while the mode is GL_FEEDBACK"));
         }
-        let records = Records::new(address, size)?;
+        let mut records = Records::new(address, size)?;
+        // Programs name their buffer again each frame.
+        records.words = std::mem::take(&mut self.render_mode.feedback.records.words);
         self.render_mode.feedback = Feedback { records, kind, color_index: self.format.index_bits > 0 };
         Ok(())
     }

@@ -20,7 +20,9 @@ struct Records {
     /// The buffer's address, once there is one.
     address: Option<usize>,
     size: usize,
+    /// Only the first `used` count.
     words: Vec<u32>,
+    used: usize,
     overflowed: bool,
 }
 
@@ -32,22 +34,30 @@ impl Records {
         Ok(Self { address: Some(address), size, ..Self::default() })
     }
 
-    /// Keeps as many of `words` as fit.
+    /// Adds `length` words, or as many as fit. `fill` sets them, and may scribble on four more.
     #[inline]
-    fn extend(&mut self, words: &[u32]) {
-        let fitting = &words[..words.len().min(self.size - self.words.len())];
-        if !self.overflowed && self.words.try_reserve(fitting.len()).is_ok() {
-            self.words.extend_from_slice(fitting);
-            self.overflowed = fitting.len() < words.len();
-        } else {
-            self.overflowed = true;
+    fn append(&mut self, length: usize, fill: impl FnOnce(&mut [u32])) {
+        let end = self.used + length + 4;
+        if self.words.len() < end && !self.overflowed {
+            self.overflowed = self.words.try_reserve(end - self.words.len()).is_err();
+            self.words.resize(self.words.capacity(), 0);
         }
+        if !self.overflowed {
+            fill(&mut self.words[self.used..end]);
+            self.overflowed = self.used + length > self.size;
+            self.used = self.size.min(self.used + length);
+        }
+    }
+
+    fn extend(&mut self, words: &[u32]) {
+        self.append(words.len(), |room| room[..words.len()].copy_from_slice(words));
     }
 
     /// Empties the records into the buffer, and returns how many words there were if all fitted.
     fn deliver(&mut self, memory: &impl ClientMemory) -> Option<usize> {
-        memory.write(self.address.unwrap_or(0), bytemuck::cast_slice(&self.words));
-        (!std::mem::take(&mut self.overflowed)).then_some(self.words.drain(..).len())
+        let used = std::mem::take(&mut self.used);
+        memory.write(self.address.unwrap_or(0), bytemuck::cast_slice(&self.words[..used]));
+        (!std::mem::take(&mut self.overflowed)).then_some(used)
     }
 }
 
