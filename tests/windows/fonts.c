@@ -69,6 +69,26 @@ TEST(bitmap_fonts_draw_what_gdi_draws_whatever_the_unpack_state) {
     DeleteObject(fonts[2]);
 }
 
+TEST(a_character_that_the_font_lacks_gets_an_empty_list) {
+    enum { UNASSIGNED = 0x379 };
+    View view = open_view();
+    HFONT font = true_type_font(20, FALSE);
+    SelectObject(view.dc, font);
+    CHECK(wglUseFontBitmapsW(view.dc, UNASSIGNED, 1, 1) && glIsList(1));
+    CHECK(wglUseFontBitmapsW(view.dc, ' ', 1, 2));
+    GLfloat tokens[16];
+    glFeedbackBuffer(COUNT(tokens), GL_2D, tokens);
+    glRasterPos2i(0, 0);
+    glRenderMode(GL_FEEDBACK);
+    glCallList(1);
+    CHECK_EQUAL(glRenderMode(GL_RENDER), 0);
+    CHECK_EQUAL(integer(GL_CURRENT_RASTER_POSITION), SIDE / 2);
+    glCallList(2);
+    CHECK(integer(GL_CURRENT_RASTER_POSITION) > SIDE / 2);
+    close_view(view);
+    DeleteObject(font);
+}
+
 TEST(font_calls_fail_without_a_context_a_dc_or_outlines) {
     HDC screen = GetDC(NULL);
     CHECK_FAILS(wglUseFontBitmapsA(screen, 0, 1, 1), ERROR_INVALID_HANDLE);

@@ -66,6 +66,20 @@ fn selected_font(dc: HDC) -> Result<HFONT> {
     Some(unsafe { GetCurrentObject(dc, OBJ_FONT as u32) }).filter(|font| !font.is_null()).ok_or(BAD_DC)
 }
 
+/// What GDI draws for a character, cropped to the bytes that hold ink.
+#[derive(PartialEq)]
+struct Ink {
+    size: [usize; 2],
+    origin: [f32; 2],
+    advance: [f32; 2],
+    bits: Vec<u8>,
+}
+
+/// The one or two bytes of a character of a code page.
+fn narrow(code: u16) -> Vec<u8> {
+    code.to_be_bytes()[usize::from(code <= 0xFF)..].to_vec()
+}
+
 /// A square of one bit a pixel, on which GDI draws a glyph from the middle. Unlike `GetGlyphOutline`,
 /// that serves raster and vector fonts too.
 struct Cell {
@@ -96,8 +110,7 @@ impl Cell {
     /// Draws a character, and gives how far that moves the pen, with y up.
     fn draw(&self, code: u16, wide: bool) -> [f32; 2] {
         let (dc, mut pen) = (self.section.dc(), POINT::default());
-        let bytes = code.to_be_bytes();
-        let bytes = if code > 0xFF { &bytes[..] } else { &bytes[1..] };
+        let bytes = narrow(code);
         // SAFETY: each string has the length that is passed, and `pen` can be written.
         unsafe {
             MoveToEx(dc, self.reach, self.reach, null_mut());
@@ -110,8 +123,21 @@ impl Cell {
         [(pen.x - self.reach) as f32, (self.reach - pen.y) as f32]
     }
 
-    /// The glyph's command, cropped to the bytes that hold ink. The cell is blank afterwards.
-    fn glyph(&self, code: u16, wide: bool) -> Result<Command> {
+    fn font_lacks(&self, code: u16, wide: bool) -> bool {
+        let (dc, bytes, mut indices) = (self.section.dc(), narrow(code), [0; 2]);
+        let (output, flags) = (indices.as_mut_ptr(), GGI_MARK_NONEXISTING_GLYPHS);
+        // SAFETY: each string has the length that is passed, and there is an index for each of its units.
+        unsafe {
+            match wide {
+                true => GetGlyphIndicesW(dc, &code, 1, output, flags),
+                false => GetGlyphIndicesA(dc, bytes.as_ptr(), bytes.len() as i32, output, flags),
+            }
+        };
+        indices[0] == 0xFFFF
+    }
+
+    /// The cell is blank afterwards.
+    fn ink(&self, code: u16, wide: bool) -> Ink {
         let advance = self.draw(code, wide);
         let (mut size, mut origin, mut bits) = ([0; 2], [0.0; 2], Vec::new());
         self.section.access(&mut |cell| {
@@ -131,13 +157,23 @@ impl Cell {
             origin = [self.reach - 8 * left as i32, bottom as i32 - self.reach].map(|offset| offset as f32);
             ink.fill(0);
         });
-        glyph::bitmap(size, origin, advance, bits).ok_or(NO_MEMORY)
+        Ink { size, origin, advance, bits }
     }
 }
 
 fn use_bitmaps(dc: HDC, characters: Characters) -> Result {
+    /// Unicode has no character here.
+    const UNASSIGNED: u16 = 0x378;
     let cell = Cell::new(selected_font(dc)?)?;
-    characters.compile(|code| Ok(vec![cell.glyph(code, characters.wide)?]))
+    let placeholder = cell.ink(UNASSIGNED, true);
+    characters.compile(|code| {
+        let ink = cell.ink(code, characters.wide);
+        // A glyph that GDI borrows from a linked font counts as the font's own.
+        if ink == placeholder && cell.font_lacks(code, characters.wide) {
+            return Ok(Vec::new());
+        }
+        Ok(vec![glyph::bitmap(ink.size, ink.origin, ink.advance, ink.bits).ok_or(NO_MEMORY)?])
+    })
 }
 
 #[unsafe(no_mangle)]
