@@ -145,6 +145,11 @@ pub trait Surface: Send {
     /// The size now, or `None` when the window is gone. Returns once the system has done with the image.
     fn size(&mut self) -> Option<(u32, u32)>;
 
+    /// Like `size`, but it may answer without waiting for the system.
+    fn exists(&mut self) -> bool {
+        self.size().is_some()
+    }
+
     /// Makes the front buffer's memory for this size, in place of the last.
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>>;
 
@@ -160,6 +165,12 @@ pub trait Surface: Send {
 
     /// Tells memory of [`Kind::Memory`] that the program may now look at it.
     fn flushed(&mut self, _buffers: &Buffers) {}
+
+    /// The image as a store that first takes in what others have drawn on the window, for a system
+    /// in which programs do not announce such drawing.
+    fn read_back(&self) -> Option<Arc<dyn Store>> {
+        None
+    }
 
     /// Brings what the window system itself has drawn into the image, and tells whether it did.
     fn fetch(&mut self) -> bool {
@@ -340,6 +351,10 @@ impl Drawable {
         self.state.lock().surface.size()
     }
 
+    pub fn exists(&self) -> bool {
+        self.state.lock().surface.exists()
+    }
+
     /// The planes as they are, without asking the window system.
     pub fn buffers(&self) -> Option<Arc<Buffers>> {
         self.state.lock().frame.as_ref().map(|frame| frame.buffers.clone())
@@ -415,6 +430,11 @@ impl Drawable {
         if self.kind == Kind::Memory {
             frame.front_is_in(&frame.front_store);
             state.surface.flushed(&frame.buffers);
+        } else if !self.format.double_buffered
+            && state.gamma.is_none()
+            && let Some(window) = state.surface.read_back()
+        {
+            frame.front_is_in(&window);
         }
         Ok((frame.buffers, changed))
     }

@@ -123,7 +123,7 @@ impl Claim {
         if draw.is_remote() && self.gl().drawables.bound().is_some_and(same) {
             // Many programs do this each frame, and a swap or a viewport will tell us the size.
             self.gl().flush();
-            return Ok(());
+            return if draw.exists() && read.exists() { Ok(()) } else { Err(Failure::Gone) };
         }
         with_current(Context::finish);
         self.gl().bind(draw, read)?;

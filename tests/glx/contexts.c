@@ -189,9 +189,96 @@ static bool offers_version(int major, int minor) {
     return context;
 }
 
-static void a_version_that_we_lack_fails_with_no_x_error(void) {
+static void a_version_that_we_lack_does_not_end_a_program_with_no_handler(void) {
     CHECK(offers_version(1, 0) && offers_version(1, 5));
     CHECK(!offers_version(1, 9) && !offers_version(3, 2));
+}
+
+/* GLX's own errors, counted from the first that glXQueryExtension names. */
+enum { BAD_CONTEXT = 0, BAD_DRAWABLE = 2, BAD_CONFIG = 9, BAD_PROFILE = 13 };
+
+static XErrorEvent last_error;
+
+static int keep_error(Display *source, XErrorEvent *error) {
+    (void)source;
+    last_error = *error;
+    return 0;
+}
+
+static int take_error(void) {
+    XSync(display, False);
+    int code = last_error.error_code;
+    last_error.error_code = Success;
+    return code;
+}
+
+static int glx_error(int number) {
+    int first = 0;
+    glXQueryExtension(display, &first, NULL);
+    return first + number;
+}
+
+static int error_of_context_with(int name, int value) {
+    int attributes[] = {name, value, None};
+    GLXContext context = glXCreateContextAttribsARB(display, choose_config(PLAIN), NULL, True, attributes);
+    glXDestroyContext(display, context);
+    return take_error();
+}
+
+static void a_refused_context_raises_the_error_for_its_cause(void) {
+    XErrorHandler earlier = XSetErrorHandler(keep_error);
+    unsigned long serial = XNextRequest(display);
+    CHECK(error_of_context_with(GLX_CONTEXT_MAJOR_VERSION_ARB, 1) == Success);
+    CHECK(error_of_context_with(GLX_CONTEXT_MAJOR_VERSION_ARB, 4) == glx_error(BAD_CONFIG));
+    CHECK(last_error.display == display && last_error.serial >= serial);
+    CHECK(error_of_context_with(GLX_CONTEXT_MINOR_VERSION_ARB, 9) == BadMatch);
+    CHECK(error_of_context_with(GLX_CONTEXT_FLAGS_ARB, GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB) == BadMatch);
+    CHECK(error_of_context_with(GLX_CONTEXT_FLAGS_ARB, 0x100) == BadValue);
+    CHECK(error_of_context_with(GLX_CONTEXT_PROFILE_MASK_ARB, 0) == glx_error(BAD_PROFILE));
+    CHECK(error_of_context_with(GLX_RENDER_TYPE, 7) == BadValue);
+    XSetErrorHandler(earlier);
+}
+
+static void a_refused_binding_raises_the_error_for_its_cause(void) {
+    XErrorHandler earlier = XSetErrorHandler(keep_error);
+    View view = open_double_buffered(9, 9);
+    GLXContext destroyed = glXCreateContext(display, view.visual, NULL, True);
+    glXDestroyContext(display, destroyed);
+    CHECK(!glXMakeCurrent(display, view.id, destroyed) && take_error() == glx_error(BAD_CONTEXT));
+    CHECK(!glXMakeCurrent(display, view.id + 1000, view.context) && take_error() == glx_error(BAD_DRAWABLE));
+    CHECK(!glXMakeCurrent(display, None, view.context) && take_error() == BadMatch);
+    CHECK(!another_thread_can_take(&view) && take_error() == BadAccess);
+    CHECK(glXGetCurrentContext() == view.context && glXGetCurrentDrawable() == view.id);
+    close_view(view);
+    XSetErrorHandler(earlier);
+}
+
+static void a_window_has_one_glx_window_at_a_time(void) {
+    XErrorHandler earlier = XSetErrorHandler(keep_error);
+    GLXFBConfig config = choose_config(PLAIN);
+    XVisualInfo *visual = glXGetVisualFromFBConfig(display, config);
+    Window id = open_window(visual, 9, 9);
+    for (int round = 0; round < 2; round++) {
+        GLXWindow window = glXCreateWindow(display, config, id, NULL);
+        CHECK(window && take_error() == Success);
+        CHECK(!glXCreateWindow(display, config, id, NULL) && take_error() == BadAlloc);
+        glXDestroyWindow(display, window);
+    }
+    XDestroyWindow(display, id);
+    XFree(visual);
+    XSetErrorHandler(earlier);
+}
+
+static void closing_a_display_destroys_its_contexts_and_no_others(void) {
+    GLXContext kept = new_context(choose_config(PLAIN), NULL);
+    Display *other = XOpenDisplay(NULL);
+    XVisualInfo *visual = glXChooseVisual(other, 0, (int[]){GLX_RGBA, None});
+    GLXContext lost = glXCreateContext(other, visual, NULL, True);
+    CHECK(glXIsDirect(other, lost));
+    XFree(visual);
+    XCloseDisplay(other);
+    CHECK(!glXIsDirect(display, lost) && glXIsDirect(display, kept));
+    glXDestroyContext(display, kept);
 }
 
 static void only_our_functions_have_an_address(void) {
@@ -259,7 +346,11 @@ void test_contexts(void) {
     shared_objects_outlive_the_first_context_and_state_can_be_copied();
     a_context_is_current_on_one_thread_and_free_again_when_that_ends();
     swaps_go_on_while_another_thread_waits_for_events();
-    a_version_that_we_lack_fails_with_no_x_error();
+    a_version_that_we_lack_does_not_end_a_program_with_no_handler();
+    a_refused_context_raises_the_error_for_its_cause();
+    a_refused_binding_raises_the_error_for_its_cause();
+    a_window_has_one_glx_window_at_a_time();
+    closing_a_display_destroys_its_contexts_and_no_others();
     only_our_functions_have_an_address();
     the_swap_interval_belongs_to_the_drawable();
 }

@@ -105,7 +105,7 @@ static int count_error(Display *source, XErrorEvent *error) {
     return ++program_errors;
 }
 
-static void only_the_programs_own_errors_reach_its_handler(void) {
+static void the_errors_of_our_own_requests_do_not_reach_the_programs_handler(void) {
     XErrorHandler earlier = XSetErrorHandler(count_error);
     View view = open_double_buffered(40, 40);
     XDestroyWindow(display, view.id);
@@ -113,7 +113,7 @@ static void only_the_programs_own_errors_reach_its_handler(void) {
     glXSwapBuffers(display, view.id);
     glViewport(0, 0, 90, 90);
     glXUseXFont(view.id, 32, 1, 1);
-    CHECK(!glXMakeCurrent(display, view.id + 1000, view.context));
+    CHECK(!glXMakeCurrent(display, view.id, view.context));
     CHECK(glXGetCurrentDrawable() == view.id && read_pixel(5, 5) == RED);
     XSync(display, False);
     CHECK(program_errors == 0);
@@ -121,6 +121,15 @@ static void only_the_programs_own_errors_reach_its_handler(void) {
     XSync(display, False);
     CHECK(program_errors == 1);
     XSetErrorHandler(earlier);
+}
+
+static void the_current_context_cannot_be_bound_again_to_its_destroyed_window(void) {
+    View view = open_double_buffered(9, 9);
+    CHECK(glXMakeCurrent(display, view.id, view.context));
+    XDestroyWindow(display, view.id);
+    CHECK(!glXMakeCurrent(display, view.id, view.context) && glXGetCurrentContext() == view.context);
+    view.id = open_window(view.visual, 9, 9);
+    close_view(view);
 }
 
 static int our_segments(void) {
@@ -245,7 +254,8 @@ void test_presenting(void) {
     a_swap_needs_no_current_context();
     the_first_frame_after_a_resize_is_whole();
     a_steady_frame_makes_one_query_and_one_copy();
-    only_the_programs_own_errors_reach_its_handler();
+    the_errors_of_our_own_requests_do_not_reach_the_programs_handler();
+    the_current_context_cannot_be_bound_again_to_its_destroyed_window();
     no_shared_memory_outlives_its_window_or_display();
     a_pixmap_mixes_x_and_gl_drawing();
     a_font_list_draws_what_x_draws();

@@ -50,6 +50,45 @@ TEST(gdi_drawing_on_a_window_outlasts_a_flush_with_nothing_drawn) {
     close_view(view);
 }
 
+TEST(gdi_drawing_on_a_window_stays_where_gl_does_not_draw) {
+    PIXELFORMATDESCRIPTOR wanted = request(PFD_DRAW_TO_WINDOW | PFD_SUPPORT_GDI, 32, 24, 0);
+    wanted.cAlphaBits = 8;
+    View view = open_view_as(wanted);
+    glClearColor(0, 0, 1, 0.2f);
+    glClear(GL_COLOR_BUFFER_BIT);
+    glFlush();
+    SetPixel(view.dc, 3, 3, RGB(255, 0, 0));
+    SetPixel(view.dc, SIDE - 3, 3, RGB(255, 0, 0));
+    GdiFlush();
+    set_color(BLUE);
+    glRecti(0, -1, 1, 1);
+    glFlush();
+    CHECK_EQUAL(shown_pixel(view.window, 3, 3), RED);
+    CHECK_EQUAL(shown_pixel(view.window, SIDE - 3, 3), BLUE);
+    CHECK_EQUAL(read_pixel(3, SIDE - 4), RED);
+    GLubyte alpha = 0;
+    glReadPixels(9, 9, 1, 1, GL_ALPHA, GL_UNSIGNED_BYTE, &alpha);
+    CHECK_EQUAL(alpha, 51);
+    clear_to(BLUE);
+    glFlush();
+    CHECK_EQUAL(shown_pixel(view.window, 3, 3), BLUE);
+    close_view(view);
+}
+
+TEST(the_hidden_part_of_a_single_buffered_window_keeps_its_pixels) {
+    View view = open_view_as(request(PFD_DRAW_TO_WINDOW | PFD_SUPPORT_GDI, 32, 24, 0));
+    SetWindowLongA(view.window, GWL_STYLE, GetWindowLongA(view.window, GWL_STYLE) | WS_CLIPCHILDREN);
+    HWND child = CreateWindowA("test", "", WS_CHILD | WS_VISIBLE, 0, 0, 9, 9, view.window, NULL, NULL, NULL);
+    pump_messages();
+    clear_to(BLUE);
+    glFlush();
+    HDC dc = GetDC(child);
+    PatBlt(dc, 0, 0, 9, 9, WHITENESS);
+    ReleaseDC(child, dc);
+    CHECK_EQUAL(read_pixel(3, SIDE - 4), BLUE);
+    close_view(view);
+}
+
 TEST(presenting_ignores_the_dcs_mapping_and_outlives_its_release) {
     View view = open_view_as(request(PFD_DRAW_TO_WINDOW, 16, 16, 0));
     SetMapMode(view.dc, MM_LOMETRIC);

@@ -51,6 +51,8 @@ pub struct Connection {
 pub struct Requests<'a> {
     pub xlib: &'static Xlib,
     pub display: *mut Display,
+    /// The serial number from which on the program has made no request of its own.
+    pub run: c_ulong,
     connection: &'a Connection,
     errors_before: u32,
 }
@@ -125,9 +127,9 @@ impl Connection {
         let next_serial = || unsafe { (xlib.XNextRequest)(display) };
         // SAFETY: as above.
         unsafe { (xlib.XLockDisplay)(display) };
-        self.begin_run(next_serial());
+        let run = self.begin_run(next_serial());
         let errors_before = self.errors.load(Relaxed);
-        let result = requests(&Requests { xlib, display, connection: self, errors_before });
+        let result = requests(&Requests { xlib, display, run, connection: self, errors_before });
         let end = next_serial();
         if let Some(run) = self.our_requests.lock().back_mut() {
             run.end = end;
@@ -137,7 +139,7 @@ impl Connection {
         result
     }
 
-    fn begin_run(&self, serial: c_ulong) {
+    fn begin_run(&self, serial: c_ulong) -> c_ulong {
         let mut runs = self.our_requests.lock();
         let start = match runs.back() {
             Some(last) if last.end == serial => runs.pop_back().map_or(serial, |last| last.start),
@@ -147,6 +149,7 @@ impl Connection {
             runs.pop_front();
         }
         runs.push_back(start..c_ulong::MAX);
+        start
     }
 }
 
@@ -174,6 +177,7 @@ unsafe extern "C" fn closing(display: *mut Display, _: *mut XExtCodes) -> c_int 
         if let Some(connection) = Connection::find(display) {
             // The server frees what we made there when the connection ends.
             connection.open.store(false, Relaxed);
+            super::context::destroy_all(display);
             connection.drawables.clear();
             CONNECTIONS.lock().retain(|other| !Arc::ptr_eq(other, &connection));
         }

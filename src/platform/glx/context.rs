@@ -9,18 +9,19 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use x11_dl::glx::arb::*;
 use x11_dl::glx::*;
-use x11_dl::xlib::{Bool, Display, False, True, XID, XVisualInfo};
+use x11_dl::xlib::{BadMatch, BadValue, Bool, Display, False, True, XID, XVisualInfo};
 
 use super::config::Config;
 use super::connection::Connection;
-use super::{Refusal, config_of, config_of_visual, drawables, on_display};
+use super::errors::{BAD_CONFIG, BAD_PROFILE, Error};
+use super::{config_of, config_of_visual, drawables, on_display, raising};
 use crate::gl::Context;
 use crate::gl::drawable::Drawable;
 use crate::platform::contexts::{self, Failure, Handle};
 use crate::platform::{attempt, attribute_pairs};
 
 /// What the thread last bound. It counts only while that context is still its current one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Current {
     handle: Handle,
     display: *mut Display,
@@ -28,8 +29,11 @@ struct Current {
     read: XID,
 }
 
+const KNOWN_FLAGS: c_int = GLX_CONTEXT_DEBUG_BIT_ARB | GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB;
+
 thread_local!(static CURRENT: Cell<Option<Current>> = const { Cell::new(None) });
-static CONFIGS: Mutex<BTreeMap<Handle, Config>> = Mutex::new(BTreeMap::new());
+/// Each context's configuration, and the address of the display that it was made on.
+static CONFIGS: Mutex<BTreeMap<Handle, (Config, usize)>> = Mutex::new(BTreeMap::new());
 
 fn current() -> Option<Current> {
     CURRENT.get().filter(|current| contexts::current() == Some(current.handle))
@@ -46,22 +50,42 @@ fn handle(context: GLXContext) -> Handle {
 }
 
 fn config_of_context(context: GLXContext) -> Result<Config, Failure> {
-    CONFIGS.lock().get(&handle(context)).copied().ok_or(Failure::Stale)
+    CONFIGS.lock().get(&handle(context)).map(|(config, _)| *config).ok_or(Failure::Stale)
 }
 
 fn render_type(config: &Config) -> c_int {
     if config.format.index_bits > 0 { GLX_COLOR_INDEX_TYPE } else { GLX_RGBA_TYPE }
 }
 
-fn create(config: Config, wanted_type: Option<c_int>, share: GLXContext) -> Result<GLXContext, Refusal> {
-    if wanted_type.is_some_and(|wanted| wanted != render_type(&config)) {
-        return Err("the configuration does not have that render type");
+/// Destroys the contexts of a display that is closing, each as soon as it is current on no thread.
+pub fn destroy_all(display: *mut Display) {
+    let made_there =
+        |(handle, (_, home)): (&Handle, &(Config, usize))| (*home == display as usize).then_some(*handle);
+    let handles: Vec<_> = CONFIGS.lock().iter().filter_map(made_there).collect();
+    for handle in handles {
+        // The program may have destroyed it already.
+        contexts::destroy_when_released(handle).ok();
+    }
+}
+
+fn create(
+    display: *mut Display,
+    config: Config,
+    wanted_type: Option<c_int>,
+    share: GLXContext,
+) -> Result<GLXContext, Error> {
+    match wanted_type.filter(|wanted| *wanted != render_type(&config)) {
+        None => {}
+        Some(GLX_RGBA_TYPE | GLX_COLOR_INDEX_TYPE) => {
+            return Err(Error(BadMatch, "the configuration does not have that render type"));
+        }
+        Some(_) => return Err(Error(BadValue, "the render type is unknown")),
     }
     let handle = contexts::create(config.format, (!share.is_null()).then(|| handle(share)))?;
     let mut configs = CONFIGS.lock();
     // A destroyed context is still asked about while it is current, so its line goes only now.
     configs.retain(|handle, _| contexts::format(*handle).is_ok());
-    configs.insert(handle, config);
+    configs.insert(handle, (config, display as usize));
     Ok(handle.0 as GLXContext)
 }
 
@@ -74,8 +98,8 @@ pub unsafe extern "C" fn glXCreateContext(
 ) -> GLXContext {
     // SAFETY: see the top of the module.
     unsafe {
-        on_display("glXCreateContext", display, ptr::null_mut(), |connection| {
-            create(config_of_visual(connection, visual)?, None, share)
+        raising("glXCreateContext", display, ptr::null_mut(), |connection| {
+            create(display, config_of_visual(connection, visual)?, None, share)
         })
     }
 }
@@ -88,10 +112,11 @@ pub unsafe extern "C" fn glXCreateNewContext(
     share: GLXContext,
     _direct: Bool,
 ) -> GLXContext {
-    let make =
-        |connection: &Arc<Connection>| create(config_of(connection, config)?, Some(render_type), share);
+    let make = |connection: &Arc<Connection>| {
+        create(display, config_of(connection, config)?, Some(render_type), share)
+    };
     // SAFETY: see the top of the module.
-    unsafe { on_display("glXCreateNewContext", display, ptr::null_mut(), make) }
+    unsafe { raising("glXCreateNewContext", display, ptr::null_mut(), make) }
 }
 
 #[unsafe(no_mangle)]
@@ -103,33 +128,44 @@ pub unsafe extern "C" fn glXCreateContextAttribsARB(
     attributes: *const c_int,
 ) -> GLXContext {
     let make = |connection: &Arc<Connection>| {
-        let (mut major, mut minor, mut render_type, mut debug) = (1, 0, GLX_RGBA_TYPE, false);
+        let (mut major, mut minor, mut render_type, mut flags) = (1, 0, GLX_RGBA_TYPE, 0);
         // SAFETY: see the top of the module.
         for (name, value) in unsafe { attribute_pairs(attributes) } {
             match (name, value) {
                 (GLX_CONTEXT_MAJOR_VERSION_ARB, _) => major = value,
                 (GLX_CONTEXT_MINOR_VERSION_ARB, _) => minor = value,
                 (GLX_RENDER_TYPE, _) => render_type = value,
-                (GLX_CONTEXT_FLAGS_ARB, 0 | GLX_CONTEXT_DEBUG_BIT_ARB) => debug = value != 0,
+                (GLX_CONTEXT_FLAGS_ARB, _) if value & !KNOWN_FLAGS == 0 => flags = value,
                 // Profiles begin with OpenGL 3.2, and are ignored before it.
                 (
                     GLX_CONTEXT_PROFILE_MASK_ARB,
                     GLX_CONTEXT_CORE_PROFILE_BIT_ARB | GLX_CONTEXT_COMPATIBILITY_PROFILE_BIT_ARB,
                 ) => {}
-                _ => return Err("an attribute, flag or profile is not offered"),
+                (GLX_CONTEXT_PROFILE_MASK_ARB, _) => {
+                    return Err(Error(BAD_PROFILE, "the mask must name one profile"));
+                }
+                _ => return Err(Error(BadValue, "an attribute or flag is unknown")),
             }
         }
-        if !contexts::supports_version(major, minor) {
-            return Err("that version of OpenGL is not offered");
+        let is_defined = match (major, minor) {
+            (1, 0..=5) | (2, 0..=1) => flags & GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB == 0,
+            (3, 0..=3) | (4, 0..=6) => true,
+            _ => false,
+        };
+        if !is_defined {
+            return Err(Error(BadMatch, "no version of OpenGL has that number and those flags"));
         }
-        let context = create(config_of(connection, config)?, Some(render_type), share)?;
-        if debug {
+        if !contexts::supports_version(major, minor) {
+            return Err(Error(BAD_CONFIG, "that version of OpenGL is not offered"));
+        }
+        let context = create(display, config_of(connection, config)?, Some(render_type), share)?;
+        if flags & GLX_CONTEXT_DEBUG_BIT_ARB != 0 {
             contexts::make_debug(handle(context))?;
         }
         Ok(context)
     };
     // SAFETY: see the top of the module.
-    unsafe { on_display("glXCreateContextAttribsARB", display, ptr::null_mut(), make) }
+    unsafe { raising("glXCreateContextAttribsARB", display, ptr::null_mut(), make) }
 }
 
 #[unsafe(no_mangle)]
@@ -162,15 +198,25 @@ pub unsafe extern "C" fn glXMakeContextCurrent(
             _ => Err("a drawable was given with no context"),
         });
     }
+    let wanted = Some(Current { handle: handle(context), display, draw, read });
     let bind = |connection: &Arc<Connection>| {
         let config = config_of_context(context)?;
+        if draw == 0 || read == 0 {
+            return Err(Error(BadMatch, "a context was given with no drawable"));
+        }
         let drawable = |id| drawables::for_context(connection, id, config);
         contexts::make_current(handle(context), &drawable(draw)?, &drawable(read)?)?;
-        CURRENT.set(Some(Current { handle: handle(context), display, draw, read }));
+        CURRENT.set(wanted);
         Ok(True)
     };
     // SAFETY: see the top of the module.
-    unsafe { on_display("glXMakeCurrent", display, False, bind) }
+    unsafe {
+        match current() == wanted {
+            // Programs do this to clean up after their window is gone, and other libraries let them live.
+            true => on_display("glXMakeCurrent", display, False, |connection| Ok(bind(connection)?)),
+            false => raising("glXMakeCurrent", display, False, bind),
+        }
+    }
 }
 
 #[unsafe(no_mangle)]

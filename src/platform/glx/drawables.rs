@@ -9,12 +9,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use x11_dl::glx::*;
-use x11_dl::xlib::{Display, XID, XVisualInfo};
+use x11_dl::xlib::{BadAlloc, BadMatch, BadPixmap, BadWindow, Display, XID, XVisualInfo};
 
 use super::config::Config;
 use super::connection::Connection;
+use super::errors::{BAD_DRAWABLE, Error};
 use super::surface::{XSurface, geometry};
-use super::{Refusal, config_of, config_of_visual, context, on_display};
+use super::{Refusal, config_of, config_of_visual, context, on_display, raising};
 use crate::gl::drawable::{Drawable, Offscreen, Surface};
 use crate::image::MAX_PLANE_SIZE;
 use crate::platform::{attribute_pairs, contexts, store};
@@ -82,18 +83,22 @@ impl Table {
     }
 }
 
-fn adopt(
-    connection: &Arc<Connection>,
-    id: XID,
-    config: Config,
-    origin: Origin,
-) -> Result<Arc<Entry>, Refusal> {
-    let (width, height, depth) =
-        connection.request(|x| geometry(x, id)).ok_or("the window or pixmap does not exist")?;
+fn adopt(connection: &Arc<Connection>, id: XID, config: Config, origin: Origin) -> Result<Arc<Entry>, Error> {
+    let missing = match origin {
+        Origin::Window => BadWindow,
+        Origin::Pixmap => BadPixmap,
+        _ => BAD_DRAWABLE,
+    };
+    let (width, height, depth) = connection
+        .request(|x| geometry(x, id))
+        .ok_or(Error(missing, "the window or pixmap does not exist"))?;
+    if connection.drawables.get(id).is_some_and(|entry| entry.origin == Origin::Window) {
+        return Err(Error(BadAlloc, "the window has a GLX window already"));
+    }
     // Programs pair the alpha of one visual with a window of the other, and the layouts are the same.
     let fits = depth as c_int == config.visual_depth || depth.min(config.visual_depth as u32) == 24;
     if config.visual == 0 || !fits {
-        return Err("the depth of the window or pixmap is not that of the visual");
+        return Err(Error(BadMatch, "the depth of the window or pixmap is not that of the visual"));
     }
     connection.drawables.collect();
     let surface = XSurface::new(
@@ -107,7 +112,7 @@ fn adopt(
 
 /// The drawable that a context of `config` gets for `id`. A plain window has the format of the context
 /// that uses it, since one visual may stand for several.
-pub fn for_context(connection: &Arc<Connection>, id: XID, config: Config) -> Result<Arc<Drawable>, Refusal> {
+pub fn for_context(connection: &Arc<Connection>, id: XID, config: Config) -> Result<Arc<Drawable>, Error> {
     let serves =
         |entry: &Arc<Entry>| entry.origin != Origin::PlainWindow || entry.config.format == config.format;
     let known = connection.drawables.get(id).filter(serves);
@@ -123,7 +128,7 @@ fn find(connection: &Connection, id: XID) -> Result<Arc<Drawable>, Refusal> {
 unsafe fn create(call: &str, display: *mut Display, config: GLXFBConfig, id: XID, origin: Origin) -> XID {
     // SAFETY: see the top of the module.
     unsafe {
-        on_display(call, display, 0, |connection| {
+        raising(call, display, 0, |connection| {
             adopt(connection, id, config_of(connection, config)?, origin).map(|_| id)
         })
     }
@@ -171,7 +176,7 @@ pub unsafe extern "C" fn glXCreateGLXPixmap(
 ) -> XID {
     // SAFETY: see the top of the module.
     unsafe {
-        on_display("glXCreateGLXPixmap", display, 0, |connection| {
+        raising("glXCreateGLXPixmap", display, 0, |connection| {
             adopt(connection, pixmap, config_of_visual(connection, visual)?, Origin::Pixmap).map(|_| pixmap)
         })
     }
@@ -189,7 +194,7 @@ pub unsafe extern "C" fn glXCreatePbuffer(
     let takes_largest = value(GLX_LARGEST_PBUFFER) != 0;
     let side = |name| match u32::try_from(value(name)) {
         Ok(side) if side <= MAX_PLANE_SIZE || takes_largest => Ok(side.min(MAX_PLANE_SIZE)),
-        _ => Err("the width and height must be from 0 to 8192"),
+        _ => Err(Error(BadAlloc, "the width and height must be from 0 to 8192")),
     };
     let make = |connection: &Arc<Connection>| {
         let config = config_of(connection, config)?;
@@ -198,12 +203,12 @@ pub unsafe extern "C" fn glXCreatePbuffer(
         let id = connection.request(|x| unsafe {
             Some((x.xlib.XCreatePixmap)(x.display, (x.xlib.XRootWindow)(x.display, config.screen), 1, 1, 1))
         });
-        let id = id.ok_or("the display is closed")?;
+        let id = id.ok_or(Error(BadAlloc, "the display is closed"))?;
         connection.drawables.insert(id, config, Origin::Pbuffer { takes_largest }, Box::new(surface));
         Ok(id)
     };
     // SAFETY: see the top of the module.
-    unsafe { on_display("glXCreatePbuffer", display, 0, make) }
+    unsafe { raising("glXCreatePbuffer", display, 0, make) }
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! GLX 1.4 on the client's side alone: the X server needs no GLX of its own.
 //!
-//! A call that fails says so by its result and in the log. It raises no X error, since the default
-//! handler would end the program.
+//! A call that fails says so by its result and in the log. One that makes or binds something also
+//! raises an X error.
 //!
 //! # Safety
 //! Each export trusts that its display is open, and that its other pointers are null or as the GLX
@@ -14,6 +14,7 @@ mod config;
 mod connection;
 mod context;
 mod drawables;
+mod errors;
 mod font;
 mod sgi;
 mod surface;
@@ -28,6 +29,7 @@ use x11_dl::xlib::{self, Bool, Display, True, XVisualInfo};
 use self::choose::Wishes;
 use self::config::Config;
 use self::connection::Connection;
+use self::errors::Error;
 use super::{attempt, attribute_pairs, exports_by_name, store};
 
 const EXTENSIONS: &CStr = c"GLX_ARB_create_context GLX_ARB_create_context_profile GLX_ARB_get_proc_address \
@@ -47,15 +49,29 @@ unsafe fn on_display<T>(
     attempt(call, failure, || body(&unsafe { Connection::of(display) }.ok_or("there is no display")?))
 }
 
-fn config_of(connection: &Connection, config: GLXFBConfig) -> Result<Config, Refusal> {
-    connection.configs.by_id(config as usize).ok_or("the configuration is unknown")
+/// Like [`on_display`], and a failure raises its X error.
+unsafe fn raising<T>(
+    call: &str,
+    display: *mut Display,
+    failure: T,
+    body: impl FnOnce(&Arc<Connection>) -> Result<T, Error>,
+) -> T {
+    let run = |connection: &Arc<Connection>| {
+        Ok(body(connection).inspect_err(|error| errors::raise(connection, error.0))?)
+    };
+    // SAFETY: see the top of the module.
+    unsafe { on_display(call, display, failure, run) }
 }
 
-unsafe fn config_of_visual(connection: &Connection, visual: *const XVisualInfo) -> Result<Config, Refusal> {
+fn config_of(connection: &Connection, config: GLXFBConfig) -> Result<Config, Error> {
+    connection.configs.by_id(config as usize).ok_or(Error(errors::BAD_CONFIG, "the configuration is unknown"))
+}
+
+unsafe fn config_of_visual(connection: &Connection, visual: *const XVisualInfo) -> Result<Config, Error> {
     // SAFETY: see the top of the module.
     unsafe { visual.as_ref() }
         .and_then(|info| connection.configs.of_visual(info))
-        .ok_or("the visual cannot be drawn to")
+        .ok_or(Error(xlib::BadValue, "the visual cannot be drawn to"))
 }
 
 /// Stores the value of an attribute, and gives the status of the query.
@@ -193,7 +209,7 @@ unsafe extern "C" fn glXGetVisualFromFBConfig(
     unsafe { on_display("glXGetVisualFromFBConfig", display, ptr::null_mut(), find) }
 }
 
-/// We send no errors or events, and no real one has the number zero.
+/// We send no events, and no real one has the number zero.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn glXQueryExtension(
     _display: *mut Display,
@@ -201,7 +217,10 @@ unsafe extern "C" fn glXQueryExtension(
     first_event: *mut c_int,
 ) -> Bool {
     // SAFETY: see the top of the module.
-    [first_error, first_event].into_iter().for_each(|output| unsafe { store(output, 0) });
+    unsafe {
+        store(first_error, errors::FIRST_ERROR.into());
+        store(first_event, 0);
+    }
     True
 }
 

@@ -3,7 +3,7 @@
 //! A frame costs one round trip, made before the image is written: its answer gives the size, and proves
 //! that the server has copied the last frame. The copy itself is not waited for.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_ulong};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
@@ -146,6 +146,8 @@ pub struct XSurface {
     config: Config,
     /// `None` for a window. The program may free a pixmap while its GLX pixmap lives on.
     pixmap_size: Option<(u32, u32)>,
+    /// The run of our requests in which the server last said that it exists.
+    seen_in_run: Option<c_ulong>,
     gc: GC,
     image: Option<Arc<Image>>,
 }
@@ -160,7 +162,15 @@ impl XSurface {
         config: Config,
         pixmap_size: Option<(u32, u32)>,
     ) -> Self {
-        Self { connection: connection.clone(), id, config, pixmap_size, gc: ptr::null_mut(), image: None }
+        Self {
+            connection: connection.clone(),
+            id,
+            config,
+            pixmap_size,
+            seen_in_run: None,
+            gc: ptr::null_mut(),
+            image: None,
+        }
     }
 
     /// Whether the server stores this depth as we do. If not, only `XPutImage` converts.
@@ -191,10 +201,15 @@ impl Surface for XSurface {
     }
 
     fn size(&mut self) -> Option<(u32, u32)> {
-        self.connection
-            .request(|x| geometry(x, self.id))
-            .map(|(width, height, _)| (width, height))
-            .or(self.pixmap_size)
+        let answer = self.connection.request(|x| Some((geometry(x, self.id)?, x.run)));
+        self.seen_in_run = answer.map(|(_, run)| run);
+        answer.map(|((width, height, _), _)| (width, height)).or(self.pixmap_size)
+    }
+
+    /// A program that has made no request since the last answer has not destroyed its window.
+    fn exists(&mut self) -> bool {
+        self.connection.request(|x| Some(self.seen_in_run == Some(x.run))) == Some(true)
+            || self.size().is_some()
     }
 
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>> {

@@ -33,7 +33,7 @@ pub unsafe fn describe<T: Default>(object: HGDIOBJ) -> Option<T> {
     (unsafe { GetObjectW(object, size, (&raw mut description).cast()) } == size).then_some(description)
 }
 
-/// A bitmap or font that we made. Whatever DC it is selected into must go first.
+/// A bitmap, font or region that we made. Whatever DC it is selected into must go first.
 pub struct Object(pub Id);
 
 impl Object {

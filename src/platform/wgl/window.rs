@@ -4,16 +4,16 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use windows_sys::Win32::Foundation::{HWND, RECT};
+use windows_sys::Win32::Foundation::{HWND, POINT, RECT};
 use windows_sys::Win32::Graphics::Gdi::*;
 use windows_sys::Win32::UI::WindowsAndMessaging::{
     GWL_STYLE, GetClientRect, GetWindowLongW, WS_CLIPCHILDREN, WS_CLIPSIBLINGS,
 };
 
 use super::LastError;
-use super::gdi::{Id, Section};
+use super::gdi::{Id, Object, Section};
 use crate::gl::drawable::{Kind, Surface};
-use crate::image::Store;
+use crate::image::{Linear, Store};
 use crate::platform::layouts;
 
 /// The logical palette that gives a window's colour indices their colours.
@@ -74,10 +74,8 @@ impl Surface for Window {
     }
 
     fn size(&mut self) -> Option<(u32, u32)> {
-        let (_error, mut area) = (LastError::keep(), RECT::default());
-        // SAFETY: `area` can be written.
-        let exists = unsafe { GetClientRect(self.window.get(), &mut area) } != 0;
-        exists.then_some((area.right.max(0) as u32, area.bottom.max(0) as u32))
+        let _error = LastError::keep();
+        client_size(self.window.get())
     }
 
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>> {
@@ -86,29 +84,100 @@ impl Surface for Window {
         Some(self.image.insert(Arc::new(Section::new(width, height, bit_count, layout)?)).clone())
     }
 
-    /// Goes through a DC of our own: the program's may be released, mapped, or clipped to what `WM_PAINT` asked.
     fn present(&mut self) -> bool {
         let (_error, window) = (LastError::keep(), self.window.get());
         let Some(image) = &self.image else { return false };
         if let Some(palette) = &self.palette {
             palette.lock().color(window, image);
         }
-        // SAFETY: these take no pointers, and the DC is released on the thread that got it.
-        unsafe {
-            let style = GetWindowLongW(window, GWL_STYLE) as u32;
-            let clip = |wanted, flag| if style & wanted != 0 { flag } else { 0 };
-            let clipping = clip(WS_CLIPCHILDREN, DCX_CLIPCHILDREN) | clip(WS_CLIPSIBLINGS, DCX_CLIPSIBLINGS);
-            let dc = GetDCEx(window, null_mut(), DCX_CACHE | clipping);
-            if dc.is_null() {
-                return false;
-            }
-            // A right-to-left window would mirror the picture.
-            if GetLayout(dc) != 0 {
-                SetLayout(dc, 0);
-            }
-            let shown = image.copy_to(dc);
-            ReleaseDC(window, dc);
-            shown
+        with_own_dc(window, |dc| image.copy_to(dc)) == Some(true)
+    }
+
+    /// A colour does not tell which index it came from.
+    fn read_back(&self) -> Option<Arc<dyn Store>> {
+        let image = self.image.clone().filter(|_| self.palette.is_none())?;
+        Some(Arc::new(Shown { window: self.window, image }))
+    }
+}
+
+fn client_size(window: HWND) -> Option<(u32, u32)> {
+    let mut area = RECT::default();
+    // SAFETY: `area` can be written.
+    let exists = unsafe { GetClientRect(window, &mut area) } != 0;
+    exists.then_some((area.right.max(0) as u32, area.bottom.max(0) as u32))
+}
+
+/// The program's DC may be released, mapped, or clipped to what `WM_PAINT` asked.
+fn with_own_dc<T>(window: HWND, body: impl FnOnce(HDC) -> T) -> Option<T> {
+    // SAFETY: these take no pointers, and the DC is released on the thread that got it.
+    unsafe {
+        let style = GetWindowLongW(window, GWL_STYLE) as u32;
+        let clip = |wanted, flag| if style & wanted != 0 { flag } else { 0 };
+        let clipping = clip(WS_CLIPCHILDREN, DCX_CLIPCHILDREN) | clip(WS_CLIPSIBLINGS, DCX_CLIPSIBLINGS);
+        let dc = GetDCEx(window, null_mut(), DCX_CACHE | clipping);
+        if dc.is_null() {
+            return None;
         }
+        // A right-to-left window would mirror the picture.
+        if GetLayout(dc) != 0 {
+            SetLayout(dc, 0);
+        }
+        let result = body(dc);
+        ReleaseDC(window, dc);
+        Some(result)
+    }
+}
+
+/// The part of a window's DC that nothing hides.
+fn visible_region(dc: HDC) -> Option<Object> {
+    const SYSTEM_REGION: i32 = 4;
+    let mut origin = POINT::default();
+    // SAFETY: `origin` can be written, and the region is ours.
+    unsafe {
+        let region = Object::new(CreateRectRgn(0, 0, 0, 0))?;
+        // The system's region is in the screen's coordinates.
+        let found = GetRandomRgn(dc, region.0.get(), SYSTEM_REGION) == 1 && GetDCOrgEx(dc, &mut origin) != 0;
+        (found && OffsetRgn(region.0.get(), -origin.x, -origin.y) > NULLREGION).then_some(region)
+    }
+}
+
+/// A window's 32-bit image, with what GDI has drawn over it since it was shown.
+struct Shown {
+    window: Id,
+    image: Arc<Section>,
+}
+
+impl Shown {
+    /// The window has no alpha and no hidden pixels, so the image keeps its own.
+    fn take_visible_colors(&self, dc: HDC) -> Option<()> {
+        let image = &self.image;
+        // SAFETY: it takes no pointers.
+        let is_exact = unsafe { GetDeviceCaps(dc, BITSPIXEL as i32) } >= 24;
+        if !is_exact || client_size(self.window.get())? != (image.width, image.height) {
+            return None;
+        }
+        let (visible, mut alphas) = (visible_region(dc)?, Vec::new());
+        alphas.try_reserve_exact(image.width as usize * image.height as usize).ok()?;
+        image.access(&mut |ours| alphas.extend(ours.bytes.as_chunks::<4>().0.iter().map(|pixel| pixel[3])));
+        // SAFETY: the DC and the region are ours.
+        unsafe {
+            SelectClipRgn(image.dc(), visible.0.get());
+            image.copy_from(dc);
+            SelectClipRgn(image.dc(), null_mut());
+        }
+        image.access(&mut |ours| {
+            for (pixel, alpha) in ours.bytes.as_chunks_mut::<4>().0.iter_mut().zip(&alphas) {
+                pixel[3] = *alpha;
+            }
+        });
+        Some(())
+    }
+}
+
+impl Store for Shown {
+    fn access(&self, with: &mut dyn FnMut(Linear<'_>)) {
+        let _error = LastError::keep();
+        with_own_dc(self.window.get(), |dc| self.take_visible_colors(dc));
+        self.image.access(with);
     }
 }
