@@ -183,16 +183,16 @@ impl<S: Simd> Columns<S> {
         }
     }
 
-    /// Keeps the columns on one side of `crossing`. Of `away`, one is 0 and the other infinite.
+    /// A bit for each stamp that is on the inner side of three lines, which cross row n at column
+    /// `offsets + n * slopes`. Of the two values in `away`, one is 0 and the other infinite.
     #[inline(always)]
-    fn cut(&mut self, crossing: Floats<S>, offset: f32, away: [f32; 2]) {
-        self.first = self.first.max(crossing + (offset - away[0]));
-        self.last = self.last.min(crossing + (offset + away[1]));
-    }
-
-    /// A bit for each stamp of the tile.
-    #[inline(always)]
-    fn stamps(self) -> [u64; 4] {
+    fn cut(mut self, slopes: f32x4<S>, offsets: f32x4<S>, away: [f32x4<S>; 2]) -> [u64; 4] {
+        let (lower, upper) = (offsets - away[0], offsets + away[1]);
+        for i in 0..3 {
+            let crossing = Floats::from_fn(slopes.simd, |row| row as f32) * slopes[i];
+            (self.first, self.last) =
+                (self.first.max(crossing + lower[i]), self.last.min(crossing + upper[i]));
+        }
         let side = STAMPS_ACROSS as i32;
         let first = -(-self.first + side as f32).max(0.0).to_int::<Ints<S>>() + side;
         let end = (self.last + 1.0).max(0.0).to_int::<Ints<S>>();
@@ -201,6 +201,30 @@ impl<S: Simd> Columns<S> {
         .max(0.0);
         let (low, high) = bits.to_int::<Ints<S>>().split();
         bytemuck::cast(low.narrow(high).to_array())
+    }
+}
+
+/// The values of an edge across a tile, as a sum of three parts.
+struct Exact<S: Simd> {
+    lanes: Ints<S>,
+    columns: Lanes<u32>,
+    rows: Lanes<u32>,
+}
+
+impl<S: Simd> Exact<S> {
+    #[inline(always)]
+    fn new(simd: S, a: i32, b: i32, c: i32) -> Self {
+        let stamps = Ints::from_fn(simd, |stamp| (stamp * STAMP) as i32);
+        let lanes = Ints::load_array(simd, LANE_X) * a + Ints::load_array(simd, LANE_Y) * b + c;
+        let mut exact = Self { lanes, columns: Lanes([0; LANES]), rows: Lanes([0; LANES]) };
+        exact.columns.store(stamps * a);
+        exact.rows.store(stamps * b);
+        exact
+    }
+
+    #[inline(always)]
+    fn at(&self, column: usize, row: usize) -> Ints<S> {
+        self.lanes + self.columns[column].wrapping_add(self.rows[row]) as i32
     }
 }
 
@@ -236,8 +260,12 @@ fn cover_large<'a, S: Simd>(
     let a = i32x4::load_array(simd, [edges[0].a, edges[1].a, edges[2].a, 0]);
     let b = i32x4::load_array(simd, [edges[0].b, edges[1].b, edges[2].b, 0]);
     let c = i32x4::load_array(simd, [at_corner(0), at_corner(1), at_corner(2), 0]);
-    // Two halves make the 32-bit multiply that SSE2 lacks.
-    let (low, high) = (a & 0xff | (b & 0xff) << 16, (a >> 8) & 0xffff | (b >> 8) << 16);
+    let best = |step: i32x4<S>, low: i32, high: i32| {
+        step * step.simd_lt(0).select(i32x4::splat(simd, low), i32x4::splat(simd, high - 1))
+    };
+    if (c + best(a, left, right) + best(b, bottom, top)).simd_lt(0).any_true() {
+        return 0;
+    }
 
     let (across, up, value) = (a.to_float::<f32x4<S>>(), b.to_float::<f32x4<S>>(), c.to_float::<f32x4<S>>());
     let spread = across.abs() + up.abs();
@@ -251,14 +279,16 @@ fn cover_large<'a, S: Simd>(
     let away = [across.simd_lt(0.0).select(infinite, zero), across.simd_lt(0.0).select(zero, infinite)];
     let (down, up) =
         (|pixel: i32| pixel >> STAMP.ilog2(), |pixel: i32| (pixel + STAMP as i32 - 1) >> STAMP.ilog2());
-    let mut touched = Columns::new(simd, [down(left), down(bottom), up(right), up(top)]);
-    let mut whole = Columns::new(simd, [up(left), up(bottom), down(right), down(top)]);
-    for i in 0..3 {
-        let crossing = Floats::from_fn(simd, |row| row as f32) * slope[i];
-        touched.cut(crossing, outer[i], [away[0][i], away[1][i]]);
-        whole.cut(crossing, inner[i], [away[0][i], away[1][i]]);
-    }
-    let (touched, whole) = (touched.stamps(), whole.stamps());
+    let touched = Columns::new(simd, [down(left), down(bottom), up(right), up(top)]).cut(slope, outer, away);
+    let whole = match (right - left) * (top - bottom) > 2 * (BLOCK * BLOCK) as i32 {
+        true => Columns::new(simd, [up(left), up(bottom), down(right), down(top)]).cut(slope, inner, away),
+        false => [0; 4],
+    };
+    let exact = [
+        Exact::new(simd, a[0], b[0], c[0]),
+        Exact::new(simd, a[1], b[1], c[1]),
+        Exact::new(simd, a[2], b[2], c[2]),
+    ];
 
     let (x, y) = (x as f32, y as f32);
     let stamp = |place: usize, mask: u16| {
@@ -279,12 +309,8 @@ fn cover_large<'a, S: Simd>(
         }
         for place in places(word, touched[word] & !whole[word]) {
             let (column, row) = (place % STAMPS_ACROSS, place / STAMPS_ACROSS % STAMPS_ACROSS);
-            let at = OFFSETS.lanes[0].load(simd) + ((column | row << 16) * STAMP) as i32;
-            let inside = all_inside(
-                dot(at, low[0]) + dot(at << 8, high[0]) + c[0],
-                dot(at, low[1]) + dot(at << 8, high[1]) + c[1],
-                dot(at, low[2]) + dot(at << 8, high[2]) + c[2],
-            );
+            let inside =
+                all_inside(exact[0].at(column, row), exact[1].at(column, row), exact[2].at(column, row));
             room.push(stamp(place, inside & columns[column] & rows[row]));
         }
     }
