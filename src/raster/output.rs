@@ -1,7 +1,9 @@
 //! The last stage: blend, dither, logic operation, mask and store. Stamps of a batch can overlap,
 //! so each is finished before the next is begun.
 
-use super::BlendFactor::{DestinationColor, One, OneMinusSourceAlpha, SourceAlpha, SourceColor, Zero};
+use super::BlendFactor::{
+    DestinationColor, One, OneMinusSourceAlpha, OneMinusSourceColor, SourceAlpha, SourceColor, Zero,
+};
 use super::batch::{Batch, Stamp, Tiles};
 use super::shade::Scratch;
 use super::{Blend, BlendEquation, ColorFormat, LogicOp};
@@ -73,6 +75,8 @@ struct Output {
     mask: u32,
     /// The colour is stored as it is; the bits outside `mask` are a missing alpha.
     replaces: bool,
+    /// Short cuts are allowed.
+    quick: bool,
 }
 
 pub fn write<S: Simd>(
@@ -91,6 +95,7 @@ pub fn write<S: Simd>(
         let output = Output {
             blend: batch.pipeline.blend,
             reduction,
+            quick: state.watch.is_none(),
             logic_op: state.logic_op,
             mask: state.color_mask & buffer.format.writable(),
             replaces: batch.pipeline.hides && reduction.is_none() && !batch.pipeline.color_index,
@@ -121,13 +126,21 @@ fn write_buffer<S: Simd>(
         };
     }
     let is_plain = |blend: Blend| blend.color == blend.alpha && blend.color.equation == BlendEquation::Add;
-    if output.reduction.is_none() && output.logic_op.is_none() && output.blend.is_none_or(is_plain) {
+    if output.reduction.is_none()
+        && output.logic_op.is_none()
+        && output.blend.is_none_or(is_plain)
+        && output.quick
+    {
         match output.blend.map_or((One, Zero), |blend| (blend.color.source, blend.color.destination)) {
             (One, Zero) => return with!(None),
             (SourceAlpha, OneMinusSourceAlpha) => {
                 return with!(Some(Blend::sum(SourceAlpha, OneMinusSourceAlpha)));
             }
             (SourceAlpha, One) => return with!(Some(Blend::sum(SourceAlpha, One))),
+            (One, OneMinusSourceAlpha) => return with!(Some(Blend::sum(One, OneMinusSourceAlpha))),
+            (DestinationColor, SourceColor) => return with!(Some(Blend::sum(DestinationColor, SourceColor))),
+            (DestinationColor, One) => return with!(Some(Blend::sum(DestinationColor, One))),
+            (Zero, OneMinusSourceColor) => return with!(Some(Blend::sum(Zero, OneMinusSourceColor))),
             (One, One) => return with!(Some(Blend::sum(One, One))),
             (DestinationColor, Zero) | (Zero, SourceColor) => {
                 return with!(Some(Blend::sum(Zero, SourceColor)));

@@ -111,6 +111,9 @@ impl Pipeline {
                     && !alpha.is_some_and(|alpha| func.holds(alpha, reference))
             });
         let blend = state.blend.filter(|_| state.logic_op.is_none() && !color_index);
+        let has_alpha =
+            target.color.iter().any(|buffer| buffer.format.writable() & state.color_mask > 0xff_ffff);
+        let blend = blend.map(|blend| if has_alpha { blend } else { Blend { alpha: blend.color, ..blend } });
         let blend = blend.and_then(|blend| blend.simplified(alpha == Some(u8::MAX)));
         let tests_change_something = tests.writes_depth
             || state.samples_passed.is_some()

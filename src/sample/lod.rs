@@ -1,6 +1,7 @@
 //! The level of detail of each quad, and the probes of anisotropic filtering.
 
 use bytemuck::Zeroable;
+use fearless_simd::f32x4;
 
 use super::cube::Faces;
 use super::{Filter, Lod, Lookup, MAX_LOD_BIAS, Sampler, Shape};
@@ -11,8 +12,11 @@ const MAGNIFIED: f32 = -0.25;
 
 #[derive(Zeroable)]
 pub struct Levels {
-    /// The level, with the weight of the next one as its fraction.
+    /// The level, with the weight of the next one as its fraction, for stamps that are mixed or
+    /// between levels.
     pub lod: Row,
+    /// For each four stamps, a value for each quad that rises with its level.
+    measures: [Lanes; BATCH / 4],
     probes: Row,
     /// The change of s and t along the footprint's long axis.
     long_axis: [Row; 2],
@@ -65,11 +69,11 @@ impl Sampler {
 }
 
 /// Half the base 2 logarithm, to within 0.004 and exact at powers of two. Levels are blended in
-/// steps no finer than that.
+/// steps no finer than that. Leaving out the low bits keeps rounding from ever making it fall.
 #[inline(always)]
 fn half_log2<S: Simd>(x: Floats<S>) -> Floats<S> {
     let bits = x.bitcast::<Ints<S>>();
-    let fraction = (bits & 0x007f_ffff).to_float::<Floats<S>>() * (1.0 / 8_388_608.0);
+    let fraction = (bits & 0x007f_f800).to_float::<Floats<S>>() * (1.0 / 8_388_608.0);
     ((bits >> 23) - 127).to_float::<Floats<S>>() * 0.5 + fraction * (fraction * -0.173_3 + 0.673_3)
 }
 
@@ -98,31 +102,31 @@ fn stamps_with<S: Simd>(mask: Mask<S>, first: usize) -> u32 {
     ((halves | halves >> 4) & 0xf) << first
 }
 
-/// The square of each quad's scale factor, for four stamps. Sets their probes, if those are wanted.
+/// The square of each quad's scale factor, for four stamps. Sets their probes, if `anisotropic`.
 #[inline(always)]
 fn footprint<S: Simd>(
     simd: S,
     sampler: &Sampler,
     lookup: &Lookup<'_>,
+    (axes, anisotropic): (usize, bool),
     first: usize,
     levels: &mut Levels,
     stretched: &mut u32,
 ) -> Floats<S> {
-    let parameters = &sampler.parameters;
-    let (mut across, mut up) = (Floats::splat(simd, 1e-30), Floats::splat(simd, 1e-30));
-    for (row, axis) in lookup.coordinates.iter().zip(&sampler.axes).take(parameters.shape.axes()) {
+    let (mut across, mut up) = (Floats::splat(simd, -0.0), Floats::splat(simd, -0.0));
+    for (row, axis) in lookup.coordinates.iter().zip(&sampler.axes).take(axes) {
         let [here, right, above, _] = corners(simd, row, first);
         let (dx, dy) = ((right - here) * axis.scale(), (above - here) * axis.scale());
         (across, up) = (across + dx * dx, up + dy * dy);
     }
-    let (across, up) = (clamp(across, 0.0, 1e30), clamp(up, 0.0, 1e30));
+    let (across, up) = (clamp(across, 1e-30, 1e30), clamp(up, 1e-30, 1e30));
     let square = across.max(up);
-    if !sampler.is_anisotropic() {
+    if !anisotropic {
         return square;
     }
     // Probes closer than a texel add nothing, and a little blur saves the last one.
     let ratio = (square / across.min(up).max(1.0)).sqrt();
-    let probes = (ratio.min(parameters.max_anisotropy) - 0.25).ceil().max(1.0);
+    let probes = (ratio.min(sampler.parameters.max_anisotropy) - 0.25).ceil().max(1.0);
     *stretched |= stamps_with(probes.simd_gt(1.0), first);
     spread(probes, &mut levels.probes, first);
     for (row, out) in lookup.coordinates.into_iter().zip(&mut levels.long_axis) {
@@ -130,6 +134,90 @@ fn footprint<S: Simd>(
         spread(across.simd_ge(up).select(right, above) - here, out, first);
     }
     square / (probes * probes)
+}
+
+/// Fills [`Levels::measures`]: with squared scale factors, or with biased levels of detail where
+/// the look-up has its own. Returns the stamps that take several probes.
+#[inline(always)]
+fn measure<S: Simd>(
+    simd: S,
+    sampler: &Sampler,
+    lookup: &Lookup<'_>,
+    cube: Option<&Faces>,
+    levels: &mut Levels,
+) -> u32 {
+    let (kind, mut stretched) = ((sampler.parameters.shape.axes(), sampler.is_anisotropic()), 0);
+    let fours = lookup.count.min(BATCH).div_ceil(4);
+    if matches!((lookup.lod, cube, kind), (Lod::Derived(None), None, (2, false))) {
+        // The commonest case is spelled out, so that the branches fold away.
+        for four in 0..fours {
+            let square = footprint(simd, sampler, lookup, (2, false), 4 * four, levels, &mut stretched);
+            levels.measures[four].store(square);
+        }
+        return 0;
+    }
+    let (bias, size) = (lookup.bias + sampler.parameters.lod_bias, sampler.axes[0].size);
+    for four in 0..fours {
+        let first = 4 * four;
+        let value = match (lookup.lod, cube) {
+            (Lod::Explicit(row), _) => clamp(corners(simd, row, first)[0], -1e9, 1e9),
+            (_, Some(cube)) => corners(simd, &cube.footprint, first)[0] * (size * size),
+            _ => footprint(simd, sampler, lookup, kind, first, levels, &mut stretched),
+        };
+        levels.measures[four].store(match lookup.lod {
+            Lod::Derived(None) => value,
+            Lod::Derived(Some(row)) => half_log2(value) + limited(corners(simd, row, first)[0] + bias),
+            Lod::Explicit(_) => value + limited(Floats::splat(simd, bias)),
+        });
+    }
+    stretched
+}
+
+#[inline(always)]
+fn limited<S: Simd>(bias: Floats<S>) -> Floats<S> {
+    clamp(bias, -MAX_LOD_BIAS, MAX_LOD_BIAS)
+}
+
+/// The level, as in [`Levels::lod`], for each of `measures`.
+#[inline(always)]
+fn level<S: Simd>(sampler: &Sampler, lookup: &Lookup<'_>, measures: Floats<S>) -> Floats<S> {
+    let (simd, parameters) = (measures.simd, &sampler.parameters);
+    let lod = match lookup.lod {
+        Lod::Derived(None) => {
+            half_log2(measures) + limited(Floats::splat(simd, lookup.bias + parameters.lod_bias))
+        }
+        _ => measures,
+    };
+    let lod = clamp(lod, parameters.min_lod, parameters.max_lod);
+    // Section 3.8.9: this keeps a minified texture from looking sharper than a magnified one.
+    let late_switch = parameters.magnify == Filter::Linear && parameters.minify == Filter::Nearest;
+    let shrinks = lod.simd_gt(if late_switch && parameters.mipmap.is_some() { 0.5 } else { 0.0 });
+    let level = if parameters.mipmap == Some(Filter::Linear) { lod } else { (lod - 0.5).ceil().abs() };
+    shrinks.select(clamp(level, 0.0, (sampler.levels - 1) as f32), Floats::splat(simd, MAGNIFIED))
+}
+
+/// Fills [`Levels::lod`] for at least `stamps`.
+#[simd]
+pub fn find_levels<S: Simd>(
+    simd: S,
+    sampler: &Sampler,
+    lookup: &Lookup<'_>,
+    stamps: u32,
+    levels: &mut Levels,
+) {
+    for (four, measures) in levels.measures.iter().enumerate() {
+        if stamps >> (4 * four) & 0xf != 0 {
+            spread(level(sampler, lookup, measures.load(simd)), &mut levels.lod, 4 * four);
+        }
+    }
+}
+
+/// The least and the greatest measure of each of four stamps.
+#[inline(always)]
+fn extremes<S: Simd>(measures: Floats<S>) -> [f32x4<S>; 2] {
+    let (low, high) = measures.split();
+    let (least, greatest) = (low.min(high).split(), low.max(high).split());
+    [least.0.min(least.1), greatest.0.max(greatest.1)]
 }
 
 #[simd]
@@ -145,67 +233,39 @@ pub fn choose<S: Simd>(
     choice.groups[0] = Group { stamps: all as u16, image: 0, filter: parameters.magnify };
     (choice.group_count, choice.mixed) = (1, cube.map_or(0, |cube| cube.straddling));
     (choice.varies, choice.between_levels, choice.stretched) = (false, 0, 0);
-    if !sampler.uses_lod() && cube.is_none() {
-        return;
-    }
     // Each stamp's level, or -1 where it is magnified and that changes the filter.
-    let mut keys = [0; BATCH];
-    // Section 3.8.9: this keeps a minified texture from looking sharper than a magnified one.
-    let late_switch = parameters.magnify == Filter::Linear && parameters.minify == Filter::Nearest;
-    let switch = if late_switch && parameters.mipmap.is_some() { 0.5 } else { 0.0 };
-    let (zero, last) = (Floats::splat(simd, 0.0), (sampler.levels - 1) as f32);
-    let bias = lookup.bias + parameters.lod_bias;
-    let magnified_key = -i32::from(parameters.magnify != parameters.minify);
-    let mut minified = 0;
-    for first in (0..if sampler.uses_lod() { lookup.count.min(BATCH) } else { 0 }).step_by(4) {
-        let base = match (lookup.lod, cube) {
-            (Lod::Explicit(row), _) => corners(simd, row, first)[0],
-            (_, Some(cube)) => half_log2(
-                corners(simd, &cube.footprint, first)[0] * (sampler.axes[0].size * sampler.axes[0].size),
-            ),
-            _ => half_log2(footprint(simd, sampler, lookup, first, levels, &mut choice.stretched)),
-        };
-        let bias = match lookup.lod {
-            Lod::Derived(Some(row)) => corners(simd, row, first)[0] + bias,
-            _ => Floats::splat(simd, bias),
-        };
-        let lod =
-            clamp(base + clamp(bias, -MAX_LOD_BIAS, MAX_LOD_BIAS), parameters.min_lod, parameters.max_lod);
-        let shrinks = lod.simd_gt(switch);
-        let shrinking = stamps_with(shrinks, first);
-        if shrinking == 0 {
-            keys[first..first + 4].fill(magnified_key);
-            levels.lod[first..first + 4].iter_mut().for_each(
-                #[inline(always)]
-                |lod| lod.store(zero + MAGNIFIED),
-            );
-            continue;
+    let mut keys = Ints::splat(simd, 0);
+    if sampler.uses_lod() {
+        choice.stretched = measure(simd, sampler, lookup, cube, levels) & all;
+        let [a, b, c, d] = &levels.measures;
+        let (a, b) = (extremes(a.load(simd)), extremes(b.load(simd)));
+        let (c, d) = (extremes(c.load(simd)), extremes(d.load(simd)));
+        let high = level(sampler, lookup, a[1].combine(b[1]).combine(c[1].combine(d[1])));
+        let magnified = Ints::splat(simd, -i32::from(parameters.magnify != parameters.minify));
+        keys = high.simd_lt(0.0).select(magnified, high.to_int());
+        choice.varies = high.simd_ge(0.0).to_bitmask() as u32 & all != 0;
+        if choice.varies {
+            let low = level(sampler, lookup, a[0].combine(b[0]).combine(c[0].combine(d[0])));
+            let unlike = !keys.simd_eq(low.simd_lt(0.0).select(magnified, low.to_int()));
+            let fractional = high.simd_gt(high.to_int::<Ints<S>>().to_float::<Floats<S>>());
+            let blends = unlike & Mask::splat(simd, parameters.mipmap == Some(Filter::Linear));
+            choice.mixed |= unlike.to_bitmask() as u32 & all;
+            choice.between_levels = (fractional | blends).to_bitmask() as u32 & all;
+            find_levels(simd, sampler, lookup, choice.mixed | choice.between_levels, levels);
         }
-        minified |= shrinking;
-        let level = if parameters.mipmap == Some(Filter::Linear) { lod } else { (lod - 0.5).ceil().abs() };
-        let level = shrinks.select(clamp(level, 0.0, last), zero + MAGNIFIED);
-        spread(level, &mut levels.lod, first);
-        let whole = level.to_int::<Ints<S>>();
-        choice.between_levels |= stamps_with(level.simd_gt(whole.to_float::<Floats<S>>()), first);
-        let key = shrinks.select(whole, Ints::splat(simd, magnified_key));
-        let first_quads = key.split().0.split().0;
-        choice.mixed |= stamps_with(!key.simd_eq(Ints::block_splat(first_quads)), first);
-        first_quads.store_slice(&mut keys[first..first + 4]);
     }
-    choice.stretched &= all;
-    choice.mixed &= all;
-    choice.varies = minified & all != 0;
     if choice.varies || cube.is_some() {
-        let face = |stamp: usize| cube.map_or(0, |cube| cube.face[stamp][0] as i32);
-        let (levels, faces) =
-            (Ints::load_array(simd, keys), Ints::load_array(simd, std::array::from_fn(face)));
-        let mut rest = all & !choice.mixed;
+        let mut faces = [0; BATCH];
+        if let Some(cube) = cube {
+            faces = cube.face.each_ref().map(|face| face[0] as i32);
+        }
+        let (faces, mut rest) = (Ints::load_array(simd, faces), all & !choice.mixed);
         choice.group_count = 0;
         while rest != 0 {
             let i = rest.trailing_zeros() as usize % BATCH;
-            let stamps = (levels.simd_eq(keys[i]) & faces.simd_eq(face(i))).to_bitmask() as u32 & rest;
+            let stamps = (keys.simd_eq(keys[i]) & faces.simd_eq(faces[i])).to_bitmask() as u32 & rest;
             let filter = if keys[i] < 0 { parameters.magnify } else { parameters.minify };
-            let image = (face(i) * sampler.levels as i32 + keys[i].max(0)) as u8;
+            let image = (faces[i] * sampler.levels as i32 + keys[i].max(0)) as u8;
             choice.groups[choice.group_count % BATCH] = Group { stamps: stamps as u16, image, filter };
             (choice.group_count, rest) = (choice.group_count + 1, rest & !stamps);
         }

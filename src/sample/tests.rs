@@ -52,6 +52,7 @@ fn compare<S: Simd>(simd: S, sampler: &Sampler, coordinates: &[Row; 3]) {
 
     let Filtering { levels, choice, cube, mipmap, .. } = &mut scratch.filtering;
     let cube = (sampler.parameters.shape == Shape::Cube).then_some(&*cube);
+    lod::find_levels(simd, sampler, &lookup, u32::MAX, levels);
     let plan = sampler.plan(&lookup, cube, levels, choice);
     *choice = Choice::ungrouped(plan.stamps, choice.between_levels);
     sampler.sample_mipmap(simd, &plan, choice, mipmap, &mut general);

@@ -78,6 +78,7 @@ struct Reporter<'a> {
     layout: Layout,
     varyings: Vec<[f32; 4]>,
     slots: usize,
+    /// At least three.
     shaded: Vec<Shaded>,
     sink: &'a mut dyn FnMut(Visible<'_>),
 }
@@ -97,7 +98,8 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
     }
     position::project(simd, job, window, &mut work.vertices);
     let vertices = &work.vertices;
-    let mut reporter = Reporter { job, window, vertices, layout, varyings, slots, shaded: Vec::new(), sink };
+    let mut reporter =
+        Reporter { job, window, vertices, layout, varyings, slots, shaded: vec![Shaded::default(); 3], sink };
     if let Some(mut walker) = Walker::new(job, window, vertices, &mut work.clipper, true) {
         walker.all(&mut reporter);
     }
@@ -105,11 +107,19 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
 
 impl Reporter<'_> {
     /// Rebuilds a corner from its weights, since its own position is rounded. Sets only what is needed.
-    #[inline]
-    fn shade(&self, source: Source, corner: &Corner, depth_offset: f32, out: &mut Shaded) {
+    /// `own` says which of the element's vertices it is, if that is known.
+    #[inline(always)]
+    fn shade(
+        &self,
+        source: Source,
+        corner: &Corner,
+        own: Option<usize>,
+        depth_offset: f32,
+        out: &mut Shaded,
+    ) {
         let [depth, scale, second, third] = corner.values;
-        let own =
-            [(0.0, 0.0), (scale, 0.0), (0.0, scale)].iter().position(|&weights| weights == (second, third));
+        let at_vertices = [(0.0, 0.0), (scale, 0.0), (0.0, scale)];
+        let own = own.or_else(|| at_vertices.iter().position(|&weights| weights == (second, third)));
         let blend = |value: &dyn Fn(usize) -> [f32; 4]| {
             let weights = [1.0 - second / scale - third / scale, second / scale, third / scale];
             let parts = source.vertices.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
@@ -158,7 +168,7 @@ impl Reporter<'_> {
         let (mut shaded, count) = (std::mem::take(&mut self.shaded), corners.len());
         shaded.resize(shaded.len().max(count), Shaded::default());
         for (corner, out) in corners.zip(&mut shaded) {
-            self.shade(source, corner, depth_offset, out);
+            self.shade(source, corner, None, depth_offset, out);
         }
         (self.sink)(visible(&shaded[..count]));
         self.shaded = shaded;
@@ -179,7 +189,12 @@ impl Sink for Reporter<'_> {
     }
 
     fn triangle(&mut self, source: Source, corners: &[Corner; 3], _: f64) {
-        self.report(source, corners.iter(), 0.0, |shaded| Visible::Polygon(shaded));
+        let mut shaded = std::mem::take(&mut self.shaded);
+        for (place, (corner, out)) in corners.iter().zip(&mut shaded).enumerate() {
+            self.shade(source, corner, Some(place), 0.0, out);
+        }
+        (self.sink)(Visible::Polygon(&shaded[..3]));
+        self.shaded = shaded;
     }
 
     fn polygon(&mut self, source: Source, outline: &[Outline], _: f64, depth_offset: f32) {

@@ -84,9 +84,32 @@ impl Stream<'_> {
             Scalar::U16 => self.fetch_as::<u16>(selection, out),
             Scalar::I32 => self.fetch_as::<i32>(selection, out),
             Scalar::U32 => self.fetch_as::<u32>(selection, out),
-            Scalar::F32 => self.fetch_as::<f32>(selection, out),
+            Scalar::F32 => {
+                let rest = self.fetch_floats(selection, out);
+                self.fetch_as::<f32>(&rest, out);
+            }
             Scalar::F64 => self.fetch_as::<f64>(selection, out),
         }
+    }
+
+    /// Copies floats four at a time, whatever their number, as far as that stays before the last
+    /// element's end. Returns what is left, which is never nothing.
+    #[inline]
+    fn fetch_floats<'a>(&self, selection: &Selection<'a>, out: &mut Vec<[f32; 4]>) -> Selection<'a> {
+        let (Selection::Range(range), size) = (selection, usize::from(self.size)) else {
+            return selection.clone();
+        };
+        let offset =
+            |number: u64| usize::try_from(number.saturating_mul(self.stride as u64)).unwrap_or(usize::MAX);
+        let all = self.bytes.get(offset(range.start)..offset(range.end - 1).saturating_add(4 * size));
+        let Some(all) = all.filter(|_| self.stride + 4 * size >= 16) else { return selection.clone() };
+        let given: [u32; 4] = std::array::from_fn(|i| if i < size { !0 } else { 0 });
+        let defaults = [0, 0, 0, 1_f32.to_bits() & !given[3]];
+        out.extend((0..(range.end - 1 - range.start) as usize).map(|i| {
+            let words: [u32; 4] = bytemuck::pod_read_unaligned(&all[i * self.stride..][..16]);
+            std::array::from_fn(|i| f32::from_bits(words[i] & given[i] | defaults[i]))
+        }));
+        Selection::Range(range.end - 1..range.end)
     }
 
     #[inline(always)]
