@@ -81,7 +81,8 @@ fn body(entry: &Entry) -> String {
             "let mut result = None; enter(&mut |gl| result = {call}); result.map_or({failure} as {kind}, |r| r as {kind})"
         )
     } else if entry.only_copies && entry.arguments.iter().all(|argument| !argument.rounds) {
-        format!("enter_to_copy(#[inline(always)] move |gl| {{ {call}; }})")
+        // Moved into the closure, neighbouring floats are stored one by one and loaded as a pair, which stalls.
+        format!("enter_to_copy(#[inline(always)] |gl| {{ {call}; }})")
     } else {
         format!("enter(&mut move |gl| {{ {call}; }})")
     }

@@ -123,7 +123,12 @@ impl Tests {
             None => [bounds, bounds & nearer.to_bitmask() as u16],
         };
         if let Some(depth) = buffers.depth.as_mut().filter(|_| self.writes_depth) {
-            let kept = Mask::from_bitmask(simd, passed.into()).select(incoming, stored);
+            // Without a stencil test, the store need not wait for the mask to leave the vectors and come back.
+            let written = match buffers.stencil {
+                Some(_) => Mask::from_bitmask(simd, passed.into()),
+                None => Mask::from_bitmask(simd, bounds.into()) & nearer,
+            };
+            let kept = written.select(incoming, stored);
             kept.store_array(bytemuck::cast_mut(&mut depth.0[place]));
         }
         Survivors { bounds, stencil, depth: passed }
