@@ -176,7 +176,7 @@ static void run_in_process(const char *name) {
     CHECK(CreateProcessA(program, command, NULL, NULL, TRUE, 0, NULL, NULL, &start, &child));
     CHECK_EQUAL(WaitForSingleObject(child.hProcess, 60000), WAIT_OBJECT_0);
     GetExitCodeProcess(child.hProcess, &status);
-    CHECK_EQUAL(status, 0);
+    CHECK_EQUAL(status, PASSED);
     TerminateProcess(child.hProcess, 1);
     CloseHandle(child.hProcess);
     CloseHandle(child.hThread);
@@ -208,6 +208,7 @@ int main(int argc, char **argv) {
         else
             failed++, printf("FAILED %s\n", tests[i].name);
     }
-    if (!is_child) printf("%d-bit DLL: %d passed, %d failed\n", (int)sizeof(void *) * 8, passed, failed);
+    if (is_child) return passed && !failed ? PASSED : 1;
+    printf("%d-bit DLL: %d passed, %d failed\n", (int)sizeof(void *) * 8, passed, failed);
     return failed || !passed;
 }

@@ -24,6 +24,9 @@ void check_equal(long long actual, long long expected, const char *text, const c
 #define TEST(name) DEFINE_TEST(name, FALSE)
 /* Runs in a fresh process, which must end by itself in a few seconds. */
 #define PROCESS_TEST(name) DEFINE_TEST(name, TRUE)
+/* The status of such a process that passes. It is not zero, which cannot replace that of an exit under way.
+ */
+enum { PASSED = 77 };
 
 #define CHECK_EQUAL(actual, expected) check_equal(actual, expected, #actual, __FILE__, __LINE__)
 #define CHECK(condition) check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)

@@ -156,7 +156,8 @@ void call_at_detach(void (*function)(void));
 static void delete_context_and_end(void) {
     HGLRC context = wglGetCurrentContext();
     glFinish();
-    TerminateProcess(GetCurrentProcess(), !(wglMakeCurrent(NULL, NULL) && wglDeleteContext(context)));
+    if (wglMakeCurrent(NULL, NULL) && wglDeleteContext(context))
+        TerminateProcess(GetCurrentProcess(), PASSED);
 }
 
 PROCESS_TEST(a_dll_can_delete_a_busy_context_while_the_process_exits) {
