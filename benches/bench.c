@@ -2,12 +2,12 @@
  *
  *   bench                          lists the scenes
  *   bench SCENE SECONDS [SCALE]    draws one scene for that long: the form for a profiler
- *   bench -                        obeys commands on its input, so that scripts/bench can interleave two
- * libraries
+ *   bench -                        obeys commands on its input, so that two libraries can take turns
  *
  * Each command gets one line in reply:
  *
  *   open SCENE SCALE    the renderer, or "skipped"
+ *   compiled            seconds from the start of compiling to the end of the first frame
  *   save FILE           "saved", after writing the first frame as a PPM file
  *   time SECONDS        seconds a frame
  *   floor SECONDS       seconds a bare copy to the window
@@ -21,6 +21,7 @@
 
 static Scene scene;
 static Host *host;
+static double first_frame_end;
 
 static void open_scene(const char *name, int scale) {
     int index = 0;
@@ -34,6 +35,7 @@ static void open_scene(const char *name, int scale) {
         scene_draw(&scene, 0);
         host_swap(host);
         glFinish();
+        first_frame_end = host_seconds();
     }
     puts(host ? (const char *)glGetString(GL_RENDERER) : "skipped");
 }
@@ -65,6 +67,8 @@ static void obey(const char *line) {
     int scale;
     if (!host && sscanf(line, "open %1023s %d", text, &scale) == 2) {
         open_scene(text, scale);
+    } else if (host && strncmp(line, "compiled", 8) == 0) {
+        printf("%.9f\n", first_frame_end - compile_start);
     } else if (host && sscanf(line, "save %1023[^\r\n]", text) == 1) {
         scene_draw(&scene, 0);
         host_save_ppm(text, scene.width, scene.height);

@@ -30,6 +30,9 @@ extern const Scene mesh_scenes[], line_scenes[], stencil_scenes[], hall_scenes[]
 
 #define SCENE(title, setup, frame, ...) {.name = title, .prepare = setup, .draw = frame, __VA_ARGS__}
 
+/* When the last scene with shaders had made its model, and began to compile. */
+extern double compile_start;
+
 /* The scene at that place in the list of all, with its size filled in. False past the end. */
 bool scene_at(int index, Scene *scene);
 /* Opens a surface and prepares the scene. NULL if the library lacks a format or extension that it needs. */

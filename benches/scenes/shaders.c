@@ -5,6 +5,7 @@
 #include "scene.h"
 
 static Mesh mesh;
+double compile_start;
 
 static GLuint link_program(const char *vertex, const char *fragment) {
     const char *sources[] = {vertex, fragment};
@@ -25,6 +26,7 @@ static void prepare_model(const Scene *scene) {
     texture_make(MARBLE, 256, GL_LINEAR_MIPMAP_NEAREST);
     view_lit();
     glEnable(GL_CULL_FACE);
+    compile_start = host_seconds();
 }
 
 static void draw_model(const Scene *scene, int phase) {
