@@ -19,11 +19,13 @@ bool scene_at(int index, Scene *scene) {
 Host *scene_open(const Scene *scene) {
     Host *host = host_open(scene->width, scene->height, scene->features);
     if (!host) return NULL;
-    /* Mesa answers a request for colour indices with an RGBA context. */
-    GLboolean indexed;
+    /* Mesa may answer a request for colour indices or accumulation with a plain RGBA context. */
+    GLboolean indexed, accumulates;
     glGetBooleanv(GL_INDEX_MODE, &indexed);
-    bool right_mode = indexed == !!(scene->features & HOST_INDEXED);
-    if (!right_mode || (scene->extensions && !host_has_extensions(scene->extensions))) {
+    glGetBooleanv(GL_ACCUM_RED_BITS, &accumulates);
+    bool right_format = indexed == !!(scene->features & HOST_INDEXED) &&
+                        (accumulates || !(scene->features & HOST_ACCUMULATION));
+    if (!right_format || (scene->extensions && !host_has_extensions(scene->extensions))) {
         host_close(host);
         return NULL;
     }
