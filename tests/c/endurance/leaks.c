@@ -54,12 +54,12 @@ static int threads_once_settled(void) {
 }
 
 static void contexts_leave_no_memory_thread_file_or_segment_behind(void) {
-    /* The first contexts fill the caches of Xlib and of the allocator. */
+    /* The first contexts fill the caches of Xlib. scripts/test turns off those of the allocator. */
     for (int round = 0; round < 100; round++) live_once(round);
     int files = entries_in("/proc/self/fd"), rounds = repeats(10000);
     long bytes = bytes_allocated();
     for (int round = 0; round < rounds; round++) live_once(round);
-    CHECK(bytes_allocated() - bytes < 32768, "%ld bytes more after %d contexts", bytes_allocated() - bytes,
+    CHECK(bytes_allocated() - bytes < 4096, "%ld bytes more after %d contexts", bytes_allocated() - bytes,
           rounds);
     CHECK_EQUAL(threads_once_settled(), 1);
     CHECK_EQUAL(entries_in("/proc/self/fd"), files);
