@@ -11,6 +11,10 @@ use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run};
 
 /// A mesh takes no more primitives after this many vertices, so that its bounds stay tight.
 const FULL_MESH: u32 = 1 << 14;
+/// Steps own small boxes, whose allocation aborts if it fails. So a list is given up while this many
+/// bytes are still free, which is far more than the steps between two checks can take.
+const HEADROOM: usize = 256 << 10;
+const STEPS_BETWEEN_CHECKS: u8 = 32;
 
 /// Steps are kept plain until the `glEnd` of a whole pair, which moves the pair and the values set just
 /// before it into the mesh. The mesh comes before `steps[settled..]`, and after the other steps.
@@ -26,6 +30,7 @@ pub struct Compiler {
     known: AttributeSet,
     values: Current,
     out_of_memory: bool,
+    steps_until_check: u8,
 }
 
 /// The attributes that a command sets, if that is all that it does and it cannot fail.
@@ -73,6 +78,7 @@ impl Compiler {
             known: AttributeSet::default(),
             values: [[0.0; 4]; Attribute::COUNT],
             out_of_memory: false,
+            steps_until_check: 0,
         }
     }
 
@@ -91,11 +97,26 @@ impl Compiler {
         Ok(())
     }
 
+    /// A step that `is_large` may have taken any amount of memory.
+    fn keep_headroom(&mut self, is_large: bool) -> Result {
+        if is_large || self.steps_until_check == 0 {
+            let mut probe = Vec::<u8>::new();
+            probe.try_reserve_exact(HEADROOM)?;
+            std::hint::black_box(probe);
+            self.steps_until_check = STEPS_BETWEEN_CHECKS;
+        }
+        self.steps_until_check -= 1;
+        Ok(())
+    }
+
     /// Adds a step that may change any current value.
     fn push_opaque(&mut self, step: Step) -> Result {
         self.settle()?;
         self.settled += 1;
-        self.push(step)
+        let is_large =
+            matches!(step, Step::Command(Command::Owned(_))) || self.steps.len() == self.steps.capacity();
+        self.push(step)?;
+        self.keep_headroom(is_large)
     }
 
     /// Leaves the steps so far as they are.
@@ -111,6 +132,7 @@ impl Compiler {
             self.steps.try_reserve(1)?;
             self.steps.insert(self.settled, Step::Mesh(mesh));
             self.settled += 1;
+            self.keep_headroom(true)?;
         }
         Ok(())
     }
