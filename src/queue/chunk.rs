@@ -73,6 +73,7 @@ impl Chunk {
                 }
             }
         }
+        scene.end();
     }
 
     /// Empties the chunk and lets go of its textures and planes, but keeps its memory.

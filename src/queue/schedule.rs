@@ -309,7 +309,7 @@ impl Schedule {
     /// Draws tiles of the pass until none is left.
     fn draw(&self, pass: &Pass, scratch: &mut raster::Scratch) -> Option<Fault> {
         let target = pass.chunks.first().map_or(&self.nowhere, |chunk| &chunk.target);
-        let ([columns, rows], mut fault, mut waiting) = (pass.grid, None, raster::Waiting::default());
+        let ([columns, rows], mut fault, mut lists) = (pass.grid, None, raster::Lists::default());
         loop {
             let tile = pass.next_tile.fetch_add(1, Ordering::Relaxed);
             if tile >= columns * rows {
@@ -321,7 +321,7 @@ impl Schedule {
                 let scenes =
                     pass.chunks.iter().filter(|chunk| tile >= chunk.tiles_drawn).map(|chunk| &chunk.scene);
                 let drawn = dispatch!(self.isa, simd => {
-                    raster::draw_tile(simd, target, scenes, [column, row], &mut waiting, scratch)
+                    raster::draw_tile(simd, target, scenes, [column, row], &mut lists, scratch)
                 });
                 if pass.resolves {
                     self.loan.call(column, row);

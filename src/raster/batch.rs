@@ -62,15 +62,27 @@ pub struct Positions<S: Simd> {
 impl<S: Simd> Positions<S> {
     #[inline(always)]
     pub fn of(simd: S, stamp: &Stamp<'_>) -> Self {
-        let x = Ints::load_array(simd, LANE_X).to_float::<Floats<S>>();
-        let y = Ints::load_array(simd, LANE_Y).to_float::<Floats<S>>();
-        Self { x: x + stamp.x, y: y + stamp.y }
+        Self::at(simd, stamp.x, stamp.y)
+    }
+
+    #[inline(always)]
+    pub fn at(simd: S, x: f32, y: f32) -> Self {
+        let across = Ints::load_array(simd, LANE_X).to_float::<Floats<S>>();
+        let up = Ints::load_array(simd, LANE_Y).to_float::<Floats<S>>();
+        Self { x: across + x, y: up + y }
     }
 
     /// One of the primitive's own four planes.
     #[inline(always)]
     pub fn value(self, primitive: &Primitive, plane: usize) -> Floats<S> {
-        self.x * primitive.per_column[plane] + primitive.at_origin[plane] + self.y * primitive.per_row[plane]
+        let [across, up] = self.terms(primitive, plane);
+        across + up
+    }
+
+    /// The two terms of [`Self::value`]: one depends on x alone, and the other on y.
+    #[inline(always)]
+    pub fn terms(self, primitive: &Primitive, plane: usize) -> [Floats<S>; 2] {
+        [self.x * primitive.per_column[plane] + primitive.at_origin[plane], self.y * primitive.per_row[plane]]
     }
 
     #[inline(always)]

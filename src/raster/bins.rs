@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 
 use crate::image::tile::TILE;
-use crate::image::{Rect, lengthen};
+use crate::image::{MAX_PLANE_SIZE, Rect, lengthen};
 use crate::simd::*;
 
 const WORD: usize = u32::BITS as usize;
@@ -21,6 +21,8 @@ pub struct Bins {
     pages: usize,
     /// For each page: the bits of each column, then of each row.
     bits: Vec<Lanes<u32>>,
+    /// A bit for each column, then for each row, that has a primitive.
+    used: [[u32; MAX_PLANE_SIZE as usize / TILE / WORD]; 2],
 }
 
 /// The tiles that the pixels from `low` up to `high` lie in.
@@ -36,7 +38,7 @@ impl Bins {
     }
 
     pub fn clear(&mut self) {
-        self.pages = 0;
+        (self.pages, self.used) = Default::default();
         self.bits.clear();
     }
 
@@ -92,32 +94,37 @@ impl Bins {
         self.pages
     }
 
-    /// Calls `found` with each primitive of a page that the tile's row and column both have.
+    /// The primitives of a page that the tile's row and column both have: words of bits, each with
+    /// the number that its lowest bit stands for.
     #[inline(always)]
     pub fn find<S: Simd>(
         &self,
         simd: S,
         page: usize,
         [column, row]: [usize; 2],
-        mut found: impl FnMut(usize),
-    ) {
+    ) -> impl Iterator<Item = (usize, u32)> {
         let lines = &self.bits[page * self.lines..];
         let both = lines[column].load(simd) & lines[self.columns + row].load(simd);
-        for word in set_bits((!both.simd_eq(0)).to_bitmask() as u32) {
-            for bit in set_bits(both[word % LANES] as u32) {
-                found(page * PAGE + word * WORD + bit);
+        let words = both.to_array();
+        set_bits((!lane_bits(both.simd_eq(0))).into())
+            .map(move |word| (page * PAGE + word * WORD, words[word % LANES] as u32))
+    }
+
+    pub fn summarize(&mut self) {
+        for page in self.bits.chunks_exact(self.lines.max(1)) {
+            let (columns, rows) = page.split_at(self.columns);
+            for (used, lines) in self.used.iter_mut().zip([columns, rows]) {
+                for (number, line) in lines.iter().enumerate() {
+                    used[number / WORD] |= u32::from(line.0 != [0; LANES]) << (number % WORD);
+                }
             }
         }
     }
 
-    #[inline]
-    pub fn touches(&self, [column, row]: [usize; 2]) -> bool {
-        (0..self.pages).map(|page| &self.bits[page * self.lines..]).any(|lines| {
-            lines[column]
-                .iter()
-                .zip(*lines[self.columns + row])
-                .fold(0, |any, (column, row)| any | column & row)
-                != 0
-        })
+    /// False only if the tile has no primitive.
+    #[inline(always)]
+    pub fn may_touch(&self, [column, row]: [usize; 2]) -> bool {
+        let [columns, rows] = &self.used;
+        columns[column / WORD] >> (column % WORD) & rows[row / WORD] >> (row % WORD) & 1 != 0
     }
 }

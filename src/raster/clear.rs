@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitXor};
 
 use super::batch::{Batch, Tiles};
-use super::cover::{block_spans, within_tile};
+use super::cover::{lanes_within, within_tile};
 use super::output::Reduction;
 use super::pipeline::{Kind, Layout};
 use super::scene::Scene;
@@ -85,8 +85,7 @@ fn fill<T: Value + BitAnd<Output = T> + BitXor<Output = T>>(
     for y in (rect.bottom & -(STAMP as i32)..rect.top).step_by(STAMP) {
         for x in (rect.left & -(STAMP as i32)..rect.right).step_by(STAMP) {
             let stamp = &mut stamps.0[y as usize / STAMP * STAMPS_ACROSS + x as usize / STAMP];
-            let [columns, rows] = block_spans(rect, x, y);
-            let lanes = columns.lanes[0] & rows.lanes[0];
+            let lanes = lanes_within(rect, x, y);
             if lanes == u16::MAX {
                 *stamp = std::array::from_fn(|lane| merge(stamp[lane], pattern[lane]));
             } else {

@@ -12,13 +12,25 @@ const TEXTURES: usize = 3;
 
 type Units = [Option<TextureUnit>; TEXTURE_UNITS];
 
+/// What the first unit does. Unless it combines, its texture is sampled straight into place.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum First {
+    #[default]
+    Combines,
+    Replaces,
+    /// The primary colour is multiplied in as it is interpolated.
+    Modulates,
+}
+
 /// What a set of units needs done. Each set of units has a bit for each.
 #[derive(Clone, Copy, Default)]
 pub struct Plan {
     pub sampled: u8,
     pub combined: u8,
-    /// The first unit's result is its texture, which is sampled straight into place.
-    pub replaces: bool,
+    pub first: First,
+    /// The units that multiply what came before by their texture, and those that read their constant.
+    modulating: u8,
+    with_constant: u8,
     /// Some unit but the first reads the primary colour.
     pub keeps_primary: bool,
     crossbar: bool,
@@ -50,6 +62,12 @@ impl Combine {
             }
     }
 
+    fn modulates(&self, operand: Operand) -> bool {
+        let (texture, previous) = ((Source::Texture, operand), (Source::Previous, operand));
+        (self.function, self.shift) == (CombineFunction::Modulate, 0)
+            && (self.used() == [texture, previous] || self.used() == [previous, texture])
+    }
+
     fn passes_on(&self, operand: Operand) -> bool {
         self.shift == 0 && self.used() == [(Source::Previous, operand)]
     }
@@ -74,8 +92,8 @@ impl Combiner {
 }
 
 impl Plan {
-    /// `white` says that the primary colour is opaque white.
-    pub fn new(units: &Units, white: bool) -> Self {
+    /// `from_vertices` says that the primary colour is interpolated, and `white` that it is opaque white.
+    pub fn new(units: &Units, from_vertices: bool, white: bool) -> Self {
         let mut plan = Self::default();
         for (number, unit) in units.iter().enumerate() {
             let Some(TextureUnit { combiner, sampler, .. }) = unit else { continue };
@@ -89,17 +107,28 @@ impl Plan {
                     Source::Texture => plan.sampled |= 1 << number,
                     Source::Unit(other) => (plan.sampled, plan.crossbar) = (plan.sampled | 1 << other, true),
                     Source::Primary => plan.keeps_primary = true,
-                    Source::Constant | Source::Previous => {}
+                    Source::Constant => plan.with_constant |= 1 << number,
+                    Source::Previous => {}
                 }
             }
+            let keeps_alpha = sampler.is_opaque() && combiner.alpha.passes_on(Operand::Alpha);
+            let modulates = combiner.color.modulates(Operand::Color)
+                && (keeps_alpha || combiner.alpha.modulates(Operand::Alpha));
+            plan.modulating |= u8::from(modulates) << number;
             if plan.combined == 0 {
-                let both_opaque = white && sampler.is_opaque() && combiner.alpha.passes_on(Operand::Alpha);
-                plan.replaces = combiner.color.gives_texture(Operand::Color, white)
-                    && (both_opaque || combiner.alpha.gives_texture(Operand::Alpha, white));
+                if combiner.color.gives_texture(Operand::Color, white)
+                    && (white && keeps_alpha || combiner.alpha.gives_texture(Operand::Alpha, white))
+                {
+                    plan.first = First::Replaces;
+                } else if modulates && from_vertices {
+                    plan.first = First::Modulates;
+                }
             }
             plan.combined |= 1 << number;
         }
-        plan.replaces &= !plan.crossbar;
+        if plan.crossbar {
+            plan.first = First::Combines;
+        }
         plan
     }
 
@@ -156,11 +185,14 @@ pub fn apply<S: Simd>(
     count: usize,
     registers: &mut Registers,
 ) {
-    if combiner.sources().any(|source| source == Source::Constant) {
+    if plan.modulating >> unit & 1 != 0 {
+        return modulate(simd, plan.register(unit), count, registers);
+    }
+    if plan.with_constant >> unit & 1 != 0 {
         fill(simd, combiner.constant, count, &mut registers[CONSTANT]);
     }
     let mut run = |combine: &Combine, components: Components| {
-        let inputs = combine.arguments.map(|(source, operand)| Input {
+        let input = |(source, operand): (Source, Operand)| Input {
             register: match source {
                 Source::Texture => plan.register(unit),
                 Source::Unit(other) => plan.register(other.into()),
@@ -170,8 +202,17 @@ pub fn apply<S: Simd>(
             },
             spreads_alpha: components != ALPHA && matches!(operand, Operand::Alpha | Operand::OneMinusAlpha),
             complements: matches!(operand, Operand::OneMinusColor | Operand::OneMinusAlpha),
-        });
-        pass(simd, combine.function, inputs, combine.shift, components, count, registers);
+        };
+        let [a, b, c] = combine.arguments;
+        pass(
+            simd,
+            combine.function,
+            [input(a), input(b), input(c)],
+            combine.shift,
+            components,
+            count,
+            registers,
+        );
     };
     if combiner.is_uniform() {
         return run(&combiner.color, ALL);
@@ -183,6 +224,20 @@ pub fn apply<S: Simd>(
     if !combiner.alpha.passes_on(Operand::Alpha) {
         run(&combiner.alpha, ALPHA);
     }
+}
+
+#[simd]
+fn modulate<S: Simd>(simd: S, register: usize, count: usize, registers: &mut Registers) {
+    let plain = |register: usize| Input { register, spreads_alpha: false, complements: false };
+    pass_with(
+        simd,
+        CombineFunction::Modulate,
+        [plain(RESULT), plain(register), plain(RESULT)],
+        0,
+        ALL,
+        count,
+        registers,
+    );
 }
 
 #[simd]
@@ -220,12 +275,19 @@ fn pass<S: Simd>(
 ) {
     let plain = |input: Input| Input { spreads_alpha: false, complements: false, ..input };
     let is_plain = |input: Input| !input.spreads_alpha && !input.complements;
-    if function == CombineFunction::Modulate && shift == 0 && is_plain(inputs[0]) && is_plain(inputs[1]) {
-        // By far the commonest case, spelled out so that the branches fold away.
-        pass_with(simd, CombineFunction::Modulate, inputs.map(plain), 0, components, count, registers);
-    } else {
-        pass_with(simd, function, inputs, shift, components, count, registers);
+    // The common functions are spelled out, so that the branches fold away.
+    macro_rules! with {
+        ($($function:ident)*) => {
+            match function {
+                $(CombineFunction::$function if is_plain(inputs[0]) && is_plain(inputs[1]) => {
+                    let inputs = [plain(inputs[0]), plain(inputs[1]), inputs[2]];
+                    pass_with(simd, CombineFunction::$function, inputs, shift, components, count, registers);
+                })*
+                _ => pass_with(simd, function, inputs, shift, components, count, registers),
+            }
+        };
     }
+    with!(Modulate Add Interpolate Dot3Rgb);
 }
 
 #[inline(always)]

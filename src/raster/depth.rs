@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering;
 
 use super::batch::{Batch, Positions, Stamp, Tiles};
+use super::cover::Coverage;
 use super::scene::DEPTH;
-use super::stencil::Side;
+use super::stencil::{Side, Steps};
 use super::{Compare, State, Target, quantize_depth};
 use crate::image::OutOfMemory;
-use crate::image::tile::Stamps;
+use crate::image::tile::{STAMP, STAMPS_ACROSS, Stamps};
 use crate::sample::Comparator;
 use crate::simd::*;
 
@@ -17,8 +18,10 @@ pub struct Tests {
     comparator: Comparator,
     pub writes_depth: bool,
     bounds: Option<[i32; 2]>,
-    stencil: bool,
+    stencil: Option<Steps>,
     counts: bool,
+    /// Something depends on which fragments pass.
+    reports: bool,
     /// What fragment depths are clamped to, in the buffer's units.
     range: [f32; 2],
 }
@@ -49,21 +52,23 @@ impl Tests {
             bounds: bits
                 .zip(state.depth_bounds)
                 .map(|(bits, ends)| ends.map(|end| quantize_depth(end, bits) as i32)),
-            stencil: state.stencil.is_some() && target.stencil.is_some(),
+            stencil: state.stencil.filter(|_| target.stencil.is_some()).map(Steps::of),
             counts: state.samples_passed.is_some(),
+            reports: state.samples_passed.is_some() || state.color_mask != 0 || state.watch.is_some(),
             range: range.unwrap_or([0.0, 1.0]).map(|end| end * target.depth_scale()),
         }
     }
 
     pub fn is_needed(&self) -> bool {
-        self.func.is_some() || self.bounds.is_some() || self.stencil || self.counts
+        self.func.is_some() || self.bounds.is_some() || self.stencil.is_some() || self.counts
     }
 
     /// Tests that change nothing, and reject only fragments that would still fail after the writes
     /// of those ahead of them.
     pub fn rejecting_only(self) -> Option<Self> {
-        let settled = !self.stencil && !matches!(self.func, None | Some(Compare::NotEqual | Compare::Always));
-        settled.then_some(Self { writes_depth: false, counts: false, bounds: None, ..self })
+        let settled =
+            self.stencil.is_none() && !matches!(self.func, None | Some(Compare::NotEqual | Compare::Always));
+        settled.then_some(Self { writes_depth: false, counts: false, reports: true, bounds: None, ..self })
     }
 
     #[inline(always)]
@@ -87,59 +92,93 @@ impl Tests {
     pub fn depths<S: Simd>(&self, simd: S, stamp: &Stamp<'_>, given: Option<&Lanes<u32>>) -> Ints<S> {
         match given {
             Some(given) => given.load(simd),
-            None => round(clamp(
-                Positions::of(simd, stamp).value(stamp.primitive, DEPTH) + stamp.primitive.depth_offset,
-                self.range[0],
-                self.range[1],
-            )),
+            None => self.quantize(
+                Positions::of(simd, stamp).value(stamp.primitive, DEPTH),
+                stamp.primitive.depth_offset,
+            ),
         }
     }
 
     #[inline(always)]
+    fn quantize<S: Simd>(&self, depths: Floats<S>, offset: f32) -> Ints<S> {
+        round(clamp(depths + offset, self.range[0], self.range[1]))
+    }
+
+    /// `incoming` are the depths of the stamp's fragments.
+    #[inline(always)]
     pub fn apply<S: Simd>(
         &self,
-        simd: S,
         stamp: &Stamp<'_>,
-        given: Option<&Lanes<u32>>,
+        incoming: Ints<S>,
         buffers: &mut Buffers<'_>,
     ) -> Survivors {
-        let place = usize::from(stamp.place);
-        let zero = Ints::splat(simd, 0);
-        let (mut bounds, mut nearer, mut incoming, mut stored) =
-            (stamp.mask, Mask::splat(simd, true), zero, zero);
+        let (simd, place) = (incoming.simd, usize::from(stamp.place));
+        let (mut bounds, mut nearer, mut stored) = (stamp.mask, Mask::splat(simd, true), incoming);
         if let Some(depth) = &buffers.depth {
             stored = Ints::load_array_ref(simd, bytemuck::cast_ref(&depth.0[place]));
             if let Some([low, high]) = self.bounds {
-                bounds &= (stored.simd_ge(low) & stored.simd_le(high)).to_bitmask() as u16;
+                bounds &= !sign_bits((stored - low) | (Ints::splat(simd, high) - stored));
             }
-            incoming = self.depths(simd, stamp, given);
             nearer = self.comparator.holds(incoming, stored);
         }
-        let [stencil, passed] = match &mut buffers.stencil {
-            Some((sides, values)) => {
+        let [stencil, passed] = match (&mut buffers.stencil, self.stencil) {
+            (Some((sides, values)), Some(steps)) => {
                 let side = &sides[usize::from(stamp.primitive.is_back_facing())];
-                side.apply(simd, &mut values.0[place], bounds, nearer)
+                side.apply(simd, steps, &mut values.0[place], bounds, nearer)
             }
-            None => [bounds, bounds & nearer.to_bitmask() as u16],
+            _ => [bounds, bounds & lane_bits(nearer)],
         };
         if let Some(depth) = buffers.depth.as_mut().filter(|_| self.writes_depth) {
             // Without a stencil test, the store need not wait for the mask to leave the vectors and come back.
-            let written = match buffers.stencil {
-                Some(_) => Mask::from_bitmask(simd, passed.into()),
-                None => Mask::from_bitmask(simd, bounds.into()) & nearer,
+            let written = match self.stencil {
+                Some(_) => lanes_of(simd, passed),
+                None => lanes_of(simd, bounds) & nearer.to_vector(),
             };
-            let kept = written.select(incoming, stored);
-            kept.store_array(bytemuck::cast_mut(&mut depth.0[place]));
+            (stored ^ (stored ^ incoming) & written).store_array(bytemuck::cast_mut(&mut depth.0[place]));
         }
-        Survivors { bounds, stencil, depth: passed }
+        Survivors { bounds, stencil, depth: if self.reports { passed } else { 0 } }
     }
 
-    pub fn count(&self, batch: &Batch<'_>, stamps: &[Stamp<'_>]) {
+    /// Calls `run` with these tests. The commonest are spelled out, so that the other branches fold away.
+    #[inline(always)]
+    fn specialized<'a, R>(&self, buffers: Buffers<'a>, run: impl FnOnce(Self, Buffers<'a>) -> R) -> R {
+        const COUNTING: Option<Steps> = Some(Steps { compares: false, writes: true });
+        const MASKING: Option<Steps> = Some(Steps { compares: true, writes: false });
+        let Some(comparator) = self.comparator.unbiased() else { return run(*self, buffers) };
+        let unbounded = Self { comparator, bounds: None, reports: true, ..*self };
+        match (buffers, self.stencil, self.bounds, self.writes_depth) {
+            (Buffers { depth: Some(depth), .. }, None, None, true) => run(
+                Self { stencil: None, writes_depth: true, ..unbounded },
+                Buffers { depth: Some(depth), stencil: None },
+            ),
+            (Buffers { depth: Some(depth), .. }, None, None, false) => run(
+                Self { stencil: None, writes_depth: false, ..unbounded },
+                Buffers { depth: Some(depth), stencil: None },
+            ),
+            (Buffers { depth: Some(depth), stencil: Some(stencil) }, COUNTING, bounds, false)
+                if !self.reports =>
+            {
+                run(
+                    Self { stencil: COUNTING, writes_depth: false, reports: false, bounds, ..unbounded },
+                    Buffers { depth: Some(depth), stencil: Some(stencil) },
+                )
+            }
+            (Buffers { depth: Some(depth), stencil: Some(stencil) }, MASKING, None, _) => run(
+                Self { stencil: MASKING, ..unbounded },
+                Buffers { depth: Some(depth), stencil: Some(stencil) },
+            ),
+            (Buffers { depth: Some(depth), stencil: Some(stencil) }, Some(steps), None, _) => run(
+                Self { stencil: Some(steps), ..unbounded },
+                Buffers { depth: Some(depth), stencil: Some(stencil) },
+            ),
+            (buffers, ..) => run(*self, buffers),
+        }
+    }
+
+    #[inline(always)]
+    pub fn count(&self, batch: &Batch<'_>, masks: impl Iterator<Item = u16>) {
         if let Some(counter) = batch.state.samples_passed.as_ref().filter(|_| self.counts) {
-            counter.fetch_add(
-                stamps.iter().map(|stamp| u64::from(stamp.mask.count_ones())).sum(),
-                Ordering::Relaxed,
-            );
+            counter.fetch_add(masks.map(|mask| u64::from(mask.count_ones())).sum(), Ordering::Relaxed);
         }
     }
 }
@@ -153,36 +192,61 @@ pub fn test_early<S: Simd>(
     stamps: &mut [Stamp<'_>],
     tiles: &mut Tiles<'_>,
 ) -> Result<usize, OutOfMemory> {
-    // The commonest cases are spelled out, so that the other branches fold away.
-    let unbounded = Tests { bounds: None, ..*tests };
-    let kept = match (tests.buffers(batch, tiles)?, tests.bounds) {
-        (Buffers { depth: Some(depth), stencil: None }, None) => {
-            keep_survivors(simd, unbounded, stamps, Buffers { depth: Some(depth), stencil: None })
-        }
-        (Buffers { depth: Some(depth), stencil: Some(stencil) }, None) => {
-            keep_survivors(simd, unbounded, stamps, Buffers { depth: Some(depth), stencil: Some(stencil) })
-        }
-        (buffers, _) => keep_survivors(simd, *tests, stamps, buffers),
-    };
-    tests.count(batch, &stamps[..kept]);
+    let mut thinned = false;
+    tests.specialized(
+        tests.buffers(batch, tiles)?,
+        #[inline(always)]
+        |tests, mut buffers| {
+            for stamp in stamps.iter_mut() {
+                stamp.mask = tests.apply(stamp, tests.depths(simd, stamp, None), &mut buffers).depth;
+                thinned |= stamp.mask == 0;
+            }
+        },
+    );
+    tests.count(batch, stamps.iter().map(|stamp| stamp.mask));
+    if !(thinned && tests.reports) {
+        return Ok(if thinned { 0 } else { stamps.len() });
+    }
+    // Within the loop above, stores whose addresses wait for the test would stall the processor.
+    let mut kept = 0;
+    for i in 0..stamps.len() {
+        let Stamp { primitive, x, y, mask, place } = stamps[i];
+        stamps[kept] = Stamp { primitive, x, y, mask, place };
+        kept += usize::from(mask != 0);
+    }
     Ok(kept)
 }
 
-#[inline(always)]
-fn keep_survivors<S: Simd>(
+/// Tests the stamps of one large primitive in place, and says whether any fragment is left.
+#[simd]
+pub fn test_large<S: Simd>(
     simd: S,
-    tests: Tests,
-    stamps: &mut [Stamp<'_>],
-    mut buffers: Buffers<'_>,
-) -> usize {
-    let mut kept = 0;
-    for i in 0..stamps.len() {
-        let stamp = stamps[i];
-        let mask = tests.apply(simd, &stamp, None, &mut buffers).depth;
-        stamps[kept] = Stamp { mask, ..stamp };
-        kept += usize::from(mask != 0);
+    batch: &Batch<'_>,
+    tests: &Tests,
+    coverage: &mut Coverage<'_>,
+    tiles: &mut Tiles<'_>,
+) -> Result<bool, OutOfMemory> {
+    let (primitive, [x, y], mut left) = (coverage.primitive, coverage.corner, 0);
+    let mut terms = [[Floats::splat(simd, 0.0); 2]; STAMPS_ACROSS];
+    for (i, terms) in terms.iter_mut().enumerate() {
+        *terms = Positions::at(simd, x + (i * STAMP) as f32, y + (i * STAMP) as f32).terms(primitive, DEPTH);
     }
-    kept
+    tests.specialized(
+        tests.buffers(batch, tiles)?,
+        #[inline(always)]
+        |tests, mut buffers| {
+            let offset = primitive.depth_offset;
+            for (place, mask) in coverage.masks_mut() {
+                let depths = terms[usize::from(place) % STAMPS_ACROSS][0]
+                    + terms[usize::from(place) / STAMPS_ACROSS][1];
+                let stamp = Stamp { primitive, x, y, mask: *mask, place };
+                *mask = tests.apply(&stamp, tests.quantize(depths, offset), &mut buffers).depth;
+                left |= *mask;
+            }
+        },
+    );
+    tests.count(batch, coverage.masks_mut().map(|(_, mask)| *mask));
+    Ok(left != 0)
 }
 
 /// Tests a shaded batch in place.
@@ -195,10 +259,17 @@ pub fn test_late<S: Simd>(
     depths: Option<&Row<u32>>,
     tiles: &mut Tiles<'_>,
 ) -> Result<(), OutOfMemory> {
-    let (tests, mut buffers) = (*tests, tests.buffers(batch, tiles)?);
-    for (i, stamp) in (0..BATCH).zip(stamps.iter_mut()) {
-        stamp.mask = tests.apply(simd, stamp, depths.map(|row| &row[i]), &mut buffers).depth;
-    }
-    tests.count(batch, stamps);
+    tests.specialized(
+        tests.buffers(batch, tiles)?,
+        #[inline(always)]
+        |tests, mut buffers| {
+            for (i, stamp) in (0..BATCH).zip(stamps.iter_mut()) {
+                stamp.mask = tests
+                    .apply(stamp, tests.depths(simd, stamp, depths.map(|row| &row[i])), &mut buffers)
+                    .depth;
+            }
+        },
+    );
+    tests.count(batch, stamps.iter().map(|stamp| stamp.mask));
     Ok(())
 }

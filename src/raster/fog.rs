@@ -3,7 +3,7 @@
 use std::f32::consts::LOG2_E;
 
 use super::batch::{Batch, Stamp};
-use super::interpolate::{Varying, Weights};
+use super::interpolate::Interpolator;
 use super::{Fog, FogMode};
 use crate::simd::*;
 
@@ -24,14 +24,15 @@ pub fn amounts<S: Simd>(
     batch: &Batch<'_>,
     fog: &Fog,
     stamps: &[Stamp<'_>],
-    weights: &Weights,
+    interpolator: &mut Interpolator,
     out: &mut Row,
 ) {
-    let (layout, varyings) = (batch.pipeline.layout, &batch.scene.varyings[..]);
+    let layout = batch.pipeline.layout;
+    interpolator.select(simd, batch, stamps, |_| layout.fog.into());
     let Fog { mode, density, start, end, .. } = *fog;
     let per_unit = 1.0 / (end - start);
-    for (i, stamp) in (0..BATCH).zip(stamps) {
-        let value = Varying::new(simd, varyings, stamp, layout.fog.into(), weights, i).component(0);
+    for (i, out) in out.iter_mut().enumerate().take(stamps.len()) {
+        let value = interpolator.at(simd, i).component(0);
         let distance = if layout.fog_is_signed { value.abs() } else { value };
         let amount = if mode == FogMode::Linear {
             (distance - start) * per_unit
@@ -39,7 +40,7 @@ pub fn amounts<S: Simd>(
             let depth = distance * density;
             -decay(if mode == FogMode::Exp { depth } else { depth * depth }) + 1.0
         };
-        out[i].store(saturate(amount));
+        out.store(saturate(amount));
     }
 }
 

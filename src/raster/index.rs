@@ -1,7 +1,7 @@
 //! The fragments of colour-index targets.
 
 use super::batch::{Batch, Stamp};
-use super::interpolate::{Varying, Weights};
+use super::interpolate::Interpolator;
 use super::pipeline::{Kind, Pixels};
 use crate::simd::*;
 
@@ -12,20 +12,22 @@ pub fn shade<S: Simd>(
     simd: S,
     batch: &Batch<'_>,
     stamps: &[Stamp<'_>],
-    weights: &Weights,
+    interpolator: &mut Interpolator,
     fog: &Row,
     coverage: &Row,
     out: &mut Colors,
 ) {
-    let (pipeline, varyings) = (batch.pipeline, &batch.scene.varyings);
+    let pipeline = batch.pipeline;
+    if !pipeline.layout.flat {
+        interpolator.select(simd, batch, stamps, |stamp| batch.color_slot(stamp, false));
+    }
     for (i, stamp) in (0..BATCH).zip(stamps) {
-        let slot = batch.color_slot(stamp, false);
         let mut index = if pipeline.kind == Kind::Pixels(Pixels::Color) {
             (Ints::load_array_ref(simd, bytemuck::cast_ref(batch.pixels(stamp))) & 0xffff).to_float()
         } else if pipeline.layout.flat {
-            Floats::splat(simd, varyings[stamp.primitive.vertices[2] as usize + slot][0])
+            Floats::splat(simd, batch.last_color(stamp, false)[0])
         } else {
-            Varying::new(simd, varyings, stamp, slot, weights, i).component(0)
+            interpolator.at(simd, i).component(0)
         };
         if let Some(state) = &batch.state.fog {
             index += fog[i].load(simd) * state.index;

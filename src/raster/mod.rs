@@ -3,12 +3,14 @@
 mod batch;
 mod bins;
 mod blend;
+mod blocks;
 mod clear;
 mod combine;
 mod cover;
 mod coverage;
 mod depth;
 mod fog;
+mod found;
 mod index;
 mod interpolate;
 mod output;
@@ -27,7 +29,7 @@ mod triangles;
 mod waiting;
 mod watch;
 
-pub use painter::draw_tile;
+pub use painter::{Lists, draw_tile};
 pub use pipeline::{Kind, Layout, Pixels};
 pub use program::Outputs;
 pub use scene::Scene;
@@ -36,4 +38,3 @@ pub use shade::Scratch;
 pub use state::*;
 pub use target::*;
 pub use triangles::Triangles;
-pub use waiting::Waiting;

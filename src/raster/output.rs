@@ -5,7 +5,6 @@ use super::BlendFactor::{
     DestinationColor, One, OneMinusSourceAlpha, OneMinusSourceColor, SourceAlpha, SourceColor, Zero,
 };
 use super::batch::{Batch, Stamp, Tiles};
-use super::shade::Scratch;
 use super::{Blend, BlendEquation, ColorFormat, LogicOp};
 use crate::image::OutOfMemory;
 use crate::image::tile::Stamps;
@@ -25,15 +24,21 @@ pub struct Reduction {
 }
 
 impl Reduction {
+    #[inline(always)]
     pub fn new(format: ColorFormat, dither: bool) -> Option<Self> {
-        let ColorFormat::Rgba(bits) = format else { return None };
-        if bits.iter().all(|&bits| bits == 0 || bits >= 8) {
-            return None;
+        match format {
+            ColorFormat::Rgba(bits) if u32::from_ne_bytes(bits) & 0x0707_0707 != 0 => {
+                Some(Self::to(bits, dither))
+            }
+            _ => None,
         }
+    }
+
+    fn to(bits: [u8; 4], dither: bool) -> Self {
         let [r, g, b, a] = bits.map(|bits| if (1..8).contains(&bits) { (1_u32 << bits) - 1 } else { 255 });
         let step = |levels: u32| ((255 * 256 + levels / 2) / levels) as i32;
         let steps = [step(b) | step(r) << 16, step(g) | step(a) << 16];
-        Some(Self { levels: a << 24 | r << 16 | g << 8 | b, steps, dither })
+        Self { levels: a << 24 | r << 16 | g << 8 | b, steps, dither }
     }
 
     #[inline(always)]
@@ -79,11 +84,33 @@ struct Output {
     quick: bool,
 }
 
-pub fn write<S: Simd>(
+/// The colours of a batch's fragments.
+pub trait Source: Copy {
+    fn color<S: Simd>(self, simd: S, stamp: usize) -> Color<S>;
+}
+
+impl Source for &Colors {
+    #[inline(always)]
+    fn color<S: Simd>(self, simd: S, stamp: usize) -> Color<S> {
+        Color::load(simd, self, stamp)
+    }
+}
+
+/// The same `0xAARRGGBB` for all.
+impl Source for u32 {
+    #[inline(always)]
+    fn color<S: Simd>(self, simd: S, _: usize) -> Color<S> {
+        Color::splat(simd, self)
+    }
+}
+
+/// `colors` gives those for a buffer that receives one of a shader's outputs.
+#[inline(always)]
+pub fn write<S: Simd, C: Source>(
     simd: S,
     batch: &Batch<'_>,
     stamps: &[Stamp<'_>],
-    scratch: &Scratch,
+    colors: impl Fn(u8) -> C,
     tiles: &mut Tiles<'_>,
 ) -> Result<(), OutOfMemory> {
     let state = batch.state;
@@ -100,7 +127,7 @@ pub fn write<S: Simd>(
             mask: state.color_mask & buffer.format.writable(),
             replaces: batch.pipeline.hides && reduction.is_none() && !batch.pipeline.color_index,
         };
-        write_buffer(simd, &output, stamps, scratch.colors(batch, buffer.output), tile.stamps_mut()?);
+        write_buffer(simd, &output, stamps, colors(buffer.output), tile.stamps_mut()?);
     }
     Ok(())
 }
@@ -110,9 +137,17 @@ fn write_buffer<S: Simd>(
     simd: S,
     output: &Output,
     stamps: &[Stamp<'_>],
-    colors: &Colors,
+    colors: impl Source,
     pixels: &mut Stamps<u32>,
 ) {
+    if output.replaces && stamps.iter().all(|stamp| stamp.mask == u16::MAX) {
+        // Not reading the old pixels saves waiting for them.
+        for (i, stamp) in (0..BATCH).zip(stamps) {
+            let pixels = bytemuck::cast_mut(&mut pixels.0[usize::from(stamp.place)]);
+            (colors.color(simd, i).pack() | !output.mask as i32).store_array(pixels);
+        }
+        return;
+    }
     // The common blends are spelled out, so that the branches on their factors fold away.
     macro_rules! with {
         ($blend:expr) => {
@@ -155,15 +190,16 @@ fn write_buffer<S: Simd>(
 }
 
 #[inline(always)]
-fn store<S: Simd>(simd: S, output: Output, stamps: &[Stamp<'_>], colors: &Colors, pixels: &mut Stamps<u32>) {
+fn store<S: Simd>(
+    simd: S,
+    output: Output,
+    stamps: &[Stamp<'_>],
+    colors: impl Source,
+    pixels: &mut Stamps<u32>,
+) {
     for (i, stamp) in (0..BATCH).zip(stamps) {
         let pixels: &mut [i32; LANES] = bytemuck::cast_mut(&mut pixels.0[usize::from(stamp.place)]);
-        let mut color = Color::load(simd, colors, i);
-        if output.blend.is_none() && output.replaces && stamp.mask == u16::MAX {
-            // Not reading the old pixels saves waiting for them.
-            (color.pack() | !output.mask as i32).store_array(pixels);
-            continue;
-        }
+        let mut color = colors.color(simd, i);
         let old = Ints::load_array_ref(simd, pixels);
         if let Some(blend) = output.blend {
             color = blend.apply(color, Color::unpack(old));
@@ -175,7 +211,7 @@ fn store<S: Simd>(simd: S, output: Output, stamps: &[Stamp<'_>], colors: &Colors
         if let Some(op) = output.logic_op {
             new = op.apply(new, old);
         }
-        let written = Mask::from_bitmask(simd, stamp.mask.into()).to_vector() & output.mask as i32;
+        let written = lanes_of(simd, stamp.mask) & output.mask as i32;
         (old ^ (old ^ new) & written).store_array(pixels);
     }
 }

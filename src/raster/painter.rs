@@ -1,10 +1,11 @@
 //! Drawing one tile: covers and tests each primitive in order, then shades what is left in batches.
 
-use super::batch::{Batch, Stamp, Tiles};
-use super::bins::PAGE;
-use super::cover::cover;
+use super::batch::{Batch, Tiles};
+use super::blocks::Covered;
+use super::cover::Coverage;
+use super::found::{Found, Step};
 use super::pipeline::{Kind, Pixels};
-use super::scene::Scene;
+use super::scene::{Primitive, Scene};
 use super::shade::{self, Scratch};
 use super::waiting::Waiting;
 use super::{Target, clear, depth, output, stencil, stipple, watch};
@@ -14,81 +15,132 @@ use crate::simd::*;
 
 /// Stamps are tested when this many have gathered, across primitives.
 const TESTED_TOGETHER: usize = 4 * BATCH;
+/// A primitive with this many stamps in a tile has them tested on their own.
+const WORTH_TESTING_ALONE: usize = 12;
+
+/// The memory that one thread reuses from tile to tile of a pass.
+#[derive(Default)]
+pub struct Lists<'a> {
+    found: Found<'a>,
+    covered: Option<(Covered<'a>, Coverage<'a>)>,
+    waiting: Waiting<'a>,
+}
 
 struct Painter<'a, 's> {
     batch: Batch<'a>,
+    /// Whether the pipeline's primitives can change anything in this tile.
+    rasterizes: bool,
     tiles: Tiles<'a>,
     waiting: &'s mut Waiting<'a>,
     scratch: &'s mut Scratch,
 }
 
 /// Draws all that `scenes` have in one tile of `target`.
+#[simd]
 pub fn draw_tile<'a, S: Simd>(
     simd: S,
     target: &'a Target,
     scenes: impl Iterator<Item = &'a Scene>,
     [column, row]: [usize; 2],
-    waiting: &mut Waiting<'a>,
+    lists: &mut Lists<'a>,
     scratch: &mut Scratch,
 ) -> Result<(), OutOfMemory> {
-    let mut scenes = scenes.skip_while(|scene| !scene.bins.touches([column, row])).peekable();
+    let Lists { found, covered, waiting } = lists;
+    let mut scenes = scenes.filter(|scene| scene.bins.may_touch([column, row])).peekable();
     let Some(&scene) = scenes.peek() else { return Ok(()) };
     let (pipeline, corner) = (&scene.pipelines[0], [(column * TILE) as i32, (row * TILE) as i32]);
     let batch = Batch { target, scene, pipeline, state: &scene.states[pipeline.state], corner };
+    let covered = covered
+        .get_or_insert_with(|| (Covered::new(&scene.primitives[0]), Coverage::new(&scene.primitives[0])));
     waiting.clear();
-    let mut painter = Painter { batch, tiles: Tiles::lock(target, column, row), waiting, scratch };
-    let mut found = [0; PAGE];
-    scenes.try_for_each(|scene| draw_scene(simd, scene, [column, row], &mut found, &mut painter))?;
+    found.clear();
+    let mut painter =
+        Painter { batch, rasterizes: false, tiles: Tiles::lock(target, column, row), waiting, scratch };
+    for scene in scenes {
+        for page in 0..scene.bins.pages() {
+            found.gather(simd, scene, page, [column, row]);
+            if found.has_enough() {
+                painter.draw(simd, found, covered)?;
+            }
+        }
+    }
+    painter.draw(simd, found, covered)?;
     painter.test(simd)?;
     painter.shade(simd)
 }
 
-#[simd]
-fn draw_scene<'a, S: Simd>(
-    simd: S,
-    scene: &'a Scene,
-    tile: [usize; 2],
-    found: &mut [u32; PAGE],
-    painter: &mut Painter<'a, '_>,
-) -> Result<(), OutOfMemory> {
-    let (mut bound, mut rasterizes, corner) = (usize::MAX, false, painter.batch.corner);
-    let primitives = &*scene.primitives;
-    for page in 0..scene.bins.pages() {
-        // Another thread made the primitives, so all are asked for before the first is needed.
-        let mut count = 0;
-        scene.bins.find(
-            simd,
-            page,
-            tile,
-            #[inline(always)]
-            |number| {
-                let primitive = primitives.as_ptr().wrapping_add(number);
-                prefetch(primitive);
-                prefetch(primitive.wrapping_add(1).cast::<u8>().wrapping_sub(16));
-                found[count % PAGE] = number as u32;
-                count += 1;
-            },
-        );
-        for &number in &found[..count] {
-            let primitive = &primitives[number as usize];
-            if bound != usize::from(primitive.pipeline) {
-                bound = primitive.pipeline.into();
-                rasterizes = painter.bind(simd, scene, bound)?;
-            }
-            if rasterizes {
-                let room = painter.waiting.room(Stamp { primitive, x: 0.0, y: 0.0, mask: 0, place: 0 });
-                let count = cover(simd, scene, primitive, corner, room);
-                painter.waiting.accept(count);
-                if painter.waiting.untested_count() >= TESTED_TOGETHER {
-                    painter.test(simd)?;
+impl<'a> Painter<'a, '_> {
+    /// Rasterizes all that was found, in order, and forgets it.
+    #[simd]
+    #[inline(never)]
+    fn draw<S: Simd>(
+        &mut self,
+        simd: S,
+        found: &mut Found<'a>,
+        (covered, coverage): &mut (Covered<'a>, Coverage<'a>),
+    ) -> Result<(), OutOfMemory> {
+        found.cut(simd, self.batch.corner);
+        // `covered` holds the vector of blocks that ends at `known`.
+        let (mut next, mut known) = (0, 0);
+        for number in 0..=found.steps.len() {
+            let step = found.steps.get(number);
+            let end = step.map_or(found.block_count, |&(blocks, _)| blocks);
+            while next < end && self.rasterizes {
+                if next >= known {
+                    let blocks = found.blocks[next..].first_chunk().expect("the last block is repeated");
+                    covered.cover(simd, &found.primitives, blocks, self.batch.corner);
+                    known = next + LANES;
                 }
+                let (last, room) = (end.min(known), self.waiting.room(found.primitives[0]));
+                let count = covered.stamps(next + LANES - known, last + LANES - known, room);
+                self.accept(simd, count)?;
+                next = last;
+            }
+            next = end;
+            match step {
+                Some(&(_, Step::Bind(scene, pipeline))) => {
+                    self.rasterizes = self.bind(simd, scene, pipeline.into())?
+                }
+                Some(&(_, Step::Large(primitive))) if self.rasterizes => {
+                    self.draw_large(simd, primitive, coverage)?
+                }
+                _ => {}
             }
         }
+        found.clear();
+        Ok(())
     }
-    Ok(())
-}
 
-impl<'a> Painter<'a, '_> {
+    #[inline(always)]
+    fn accept<S: Simd>(&mut self, simd: S, count: usize) -> Result<(), OutOfMemory> {
+        self.waiting.accept(count);
+        if self.waiting.untested_count() >= TESTED_TOGETHER { self.test(simd) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn draw_large<S: Simd>(
+        &mut self,
+        simd: S,
+        primitive: &'a Primitive,
+        coverage: &mut Coverage<'a>,
+    ) -> Result<(), OutOfMemory> {
+        let Batch { scene, pipeline, corner, .. } = self.batch;
+        coverage.find(simd, &scene.edges(primitive), primitive, corner);
+        let alone = coverage.count() >= WORTH_TESTING_ALONE && !pipeline.stippled;
+        let Some(tests) = pipeline.early.as_ref().filter(|_| alone) else {
+            let count = coverage.stamps(self.waiting.room(primitive));
+            return self.accept(simd, count);
+        };
+        if self.waiting.untested_count() > 0 {
+            self.test(simd)?;
+        }
+        if depth::test_large(simd, &self.batch, tests, coverage, &mut self.tiles)? {
+            let count = coverage.stamps(self.waiting.room(primitive));
+            self.keep(simd, count)?;
+        }
+        Ok(())
+    }
+
     /// Changes the pipeline, and says whether its primitives need rasterizing in this tile.
     #[inline(never)]
     fn bind<S: Simd>(&mut self, simd: S, scene: &'a Scene, pipeline: usize) -> Result<bool, OutOfMemory> {
@@ -127,9 +179,16 @@ impl<'a> Painter<'a, '_> {
         if let Some(tests) = &pipeline.early {
             kept = depth::test_early(simd, batch, tests, stamps, tiles)?;
         }
-        waiting.keep(batch, if pipeline.shades { kept } else { 0 });
+        self.keep(simd, kept)
+    }
+
+    /// The first `count` untested stamps have passed the early tests.
+    #[inline(always)]
+    fn keep<S: Simd>(&mut self, simd: S, count: usize) -> Result<(), OutOfMemory> {
+        let pipeline = self.batch.pipeline;
+        self.waiting.keep(&self.batch, if pipeline.shades { count } else { 0 });
         // Late tests must be over before the next early ones.
-        if pipeline.late.is_some() || waiting.is_full() { self.shade(simd) } else { Ok(()) }
+        if pipeline.late.is_some() || self.waiting.is_full() { self.shade(simd) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -140,11 +199,14 @@ impl<'a> Painter<'a, '_> {
                 return watch::draw(simd, batch, watch, stamps, tiles, scratch);
             }
             stamps.chunks_mut(BATCH).try_for_each(|stamps| {
+                if let Some(color) = shade::shared_color(simd, batch, stamps) {
+                    return output::write(simd, batch, stamps, |_| color, tiles);
+                }
                 shade::shade(simd, batch, stamps, scratch);
                 if let Some(tests) = &batch.pipeline.late {
                     depth::test_late(simd, batch, tests, stamps, scratch.depths(batch), tiles)?;
                 }
-                output::write(simd, batch, stamps, scratch, tiles)
+                output::write(simd, batch, stamps, |output| scratch.colors(batch, output), tiles)
             })
         })
     }

@@ -89,6 +89,8 @@ pub struct Pipeline {
     /// Each fragment that passes the early tests replaces its pixel, whatever was there.
     pub hides: bool,
     pub color_index: bool,
+    /// A fragment's colour is its primary colour, and nothing comes between that and blending.
+    pub plain: bool,
     /// Some stage removes fragments by their position alone.
     pub stippled: bool,
 }
@@ -100,7 +102,7 @@ impl Pipeline {
         let tests = Tests::new(target, state, layout.depth_range);
         // A watched pipeline takes no short cuts.
         let from_vertices = kind != Kind::Pixels(Pixels::Color) && state.watch.is_none();
-        let texturing = combine::Plan::new(&state.units, layout.white && from_vertices);
+        let texturing = combine::Plan::new(&state.units, from_vertices, layout.white && from_vertices);
         let byte = |value: f32| (value.clamp(0.0, 1.0) * 255.0 + 8_388_608.0).to_bits() as u8;
         let alpha = layout.alpha.filter(|_| from_vertices && state.program.is_none() && !kind.is_smooth());
         let alpha = alpha.and_then(|alpha| texturing.alpha(&state.units, byte(alpha)));
@@ -120,14 +122,15 @@ impl Pipeline {
             || stencil.is_some_and(|sides| sides.iter().any(|side| side.can_write()));
         let outputs = state.program.as_ref().map(|binding| Outputs::of(&binding.program)).unwrap_or_default();
         let discards = alpha_test.is_some() || kind.is_smooth() || outputs.discard.is_some();
-        let (early, late) =
-            if state.watch.is_some() || kind == Kind::Pixels(Pixels::Depth) || outputs.depth.is_some() {
-                (None, Some(tests))
-            } else if discards && tests_change_something {
-                (tests.rejecting_only(), Some(tests))
-            } else {
-                (Some(tests).filter(Tests::is_needed), None)
-            };
+        let (early, late) = if matches!(kind, Kind::Pixels(Pixels::Stencil(_))) && state.watch.is_none() {
+            (None, None)
+        } else if state.watch.is_some() || kind == Kind::Pixels(Pixels::Depth) || outputs.depth.is_some() {
+            (None, Some(tests))
+        } else if discards && tests_change_something {
+            (tests.rejecting_only(), Some(tests))
+        } else {
+            (Some(tests).filter(Tests::is_needed), None)
+        };
         let writes_color = state.color_mask != 0 && !target.color.is_empty();
         let replaces = state.color_mask
             | target.color.iter().fold(!0, |spared, buffer| spared & !buffer.format.writable())
@@ -148,6 +151,12 @@ impl Pipeline {
             writes_color,
             hides: replaces && blend.is_none() && state.logic_op.is_none() && !discards && late.is_none(),
             color_index,
+            plain: from_vertices
+                && !(color_index || discards || state.color_sum)
+                && texturing.combined == 0
+                && state.program.is_none()
+                && state.fog.is_none()
+                && late.is_none(),
             stippled: match kind {
                 Kind::Polygon { .. } => state.polygon_stipple.is_some(),
                 Kind::Line { stipple, .. } => stipple.is_some(),

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::batch::{Batch, COLOR_BUFFERS, Positions, Stamp};
-use super::interpolate::{self, Varying, Weights};
+use super::interpolate::Interpolator;
 use super::pipeline::{Kind, Pixels};
 use super::rectangle;
 use super::scene::{DEPTH, ONE};
@@ -53,7 +53,7 @@ pub struct Scratch {
 
 /// The memory that a program shares with the fixed stages.
 pub struct Shared<'a> {
-    pub weights: &'a mut Weights,
+    pub interpolator: &'a mut Interpolator,
     pub sampling: &'a mut sample::Scratch,
     pub color: &'a mut Colors,
     pub depths: &'a mut Row<u32>,
@@ -70,15 +70,12 @@ pub fn shade<S: Simd>(
 ) {
     let (program, outputs, count) = (&*binding.program, &batch.pipeline.outputs, stamps.len());
     let machine = scratch.machine.get_or_insert_default();
-    let (mut rows, mut weighed) = (machine.inputs(program), false);
+    let mut rows = machine.inputs(program);
     // The declared varyings are one long vector, and a slot of a vertex holds four of them.
     for ports in program.inputs.chunk_by(|a, b| (a.slot, a.component / 4) == (b.slot, b.component / 4)) {
         let Some(rows) = rows.split_off_mut(..ports.len()) else { break };
         if let Some(slot) = interpolated_slot(batch, ports[0]) {
-            if !std::mem::replace(&mut weighed, true) {
-                interpolate::weigh(simd, stamps, shared.weights);
-            }
-            interpolate(simd, batch, stamps, slot, ports, shared.weights, rows);
+            interpolate(simd, batch, stamps, slot, ports, shared.interpolator, rows);
         } else {
             generate(simd, batch, stamps, ports, shared.color, rows);
         }
@@ -151,28 +148,58 @@ fn interpolate<S: Simd>(
     stamps: &[Stamp<'_>],
     slot: usize,
     ports: &[Port],
-    weights: &Weights,
+    interpolator: &mut Interpolator,
     rows: &mut [Row],
 ) {
-    let (layout, varyings) = (&batch.pipeline.layout, &batch.scene.varyings[..]);
+    let (layout, count) = (&batch.pipeline.layout, stamps.len().min(BATCH));
     let is_color = matches!(ports[0].slot, Slot::Color | Slot::SecondaryColor);
-    for (i, stamp) in (0..BATCH).zip(stamps) {
-        let slot = if is_color { batch.color_slot(stamp, slot == 1) } else { slot };
-        if is_color && layout.flat {
-            let color = &varyings[stamp.primitive.vertices[2] as usize + slot];
+    if is_color && layout.flat {
+        for (i, stamp) in (0..BATCH).zip(stamps) {
+            let color = batch.last_color(stamp, slot == 1);
             for (row, port) in rows.iter_mut().zip(ports) {
                 row[i].store(Floats::splat(simd, color[port.component as usize % 4]));
             }
-            continue;
         }
-        let varying = Varying::new(simd, varyings, stamp, slot, weights, i);
-        for (row, port) in rows.iter_mut().zip(ports) {
-            row[i].store(varying.component(port.component as usize % 4));
+        return;
+    }
+    interpolator.select(simd, batch, stamps, |stamp| {
+        if is_color { batch.color_slot(stamp, slot == 1) } else { slot }
+    });
+    let component = |port: usize| ports[port].component as usize % 4;
+    // Taking two or three at once saves loading the weights for each.
+    match &mut *rows {
+        [a, b, c] => {
+            spread(simd, interpolator, count, [(a, component(0)), (b, component(1)), (c, component(2))])
+        }
+        _ => {
+            let (pairs, rest) = rows.as_chunks_mut();
+            for (i, [a, b]) in pairs.iter_mut().enumerate() {
+                spread(simd, interpolator, count, [(a, component(2 * i)), (b, component(2 * i + 1))]);
+            }
+            if let [last] = rest {
+                spread(simd, interpolator, count, [(last, component(ports.len() - 1))]);
+            }
         }
     }
     if ports[0].slot == Slot::Fog && layout.fog_is_signed {
         for distance in &mut rows[0][..stamps.len()] {
             distance.store(distance.load(simd).abs());
+        }
+    }
+}
+
+/// Fills each row with a component of the selected slot.
+#[inline(always)]
+fn spread<const ROWS: usize, S: Simd>(
+    simd: S,
+    interpolator: &Interpolator,
+    count: usize,
+    mut rows: [(&mut Row, usize); ROWS],
+) {
+    for i in 0..count {
+        let varying = interpolator.at(simd, i);
+        for (row, component) in &mut rows {
+            row[i].store(varying.component(*component));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::batch::{Batch, Stamp};
 use super::scene::Scene;
 use super::setup::{Corner, Frame, Origin};
-use crate::image::tile::{LANE_X, LANE_Y, STAMP, lane_of};
+use crate::image::tile::{STAMP, lane_of};
 use crate::image::{Rect, lengthen};
 use crate::simd::*;
 
@@ -29,11 +29,6 @@ const ROW_LANES: [u16; 16] = {
 #[inline(always)]
 pub(super) fn row_lanes(four_pixels: u32, y: usize) -> u16 {
     ROW_LANES[four_pixels as usize & 15] << lane_of(0, y)
-}
-
-/// The lanes of a stamp at `x`, `y` that are inside `rect`.
-pub(super) fn lanes_within(rect: Rect, x: i32, y: i32) -> u16 {
-    (0..LANES).map(|lane| u16::from(rect.contains(x + LANE_X[lane], y + LANE_Y[lane])) << lane).sum()
 }
 
 impl Scene {

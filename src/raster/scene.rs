@@ -1,5 +1,7 @@
 //! Primitives that are set up and binned, with all that their fragments need.
 
+use std::mem::offset_of;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::bins::Bins;
@@ -55,6 +57,15 @@ pub struct Primitive {
 
 impl Primitive {
     pub const PARTS: usize = size_of::<Self>() / 16;
+    /// The parts that these fields start.
+    pub const NORMALS: usize = offset_of!(Self, normals) / 16;
+    pub const CONSTANTS: usize = offset_of!(Self, constants) / 16;
+    pub const BOUNDS: usize = offset_of!(Self, bounds) / 16;
+
+    #[inline(always)]
+    pub fn part(&self, part: usize) -> &[f32; 4] {
+        &bytemuck::cast_ref::<_, [[f32; 4]; Self::PARTS]>(self)[part]
+    }
 
     #[inline(always)]
     pub fn is_back_facing(&self) -> bool {
@@ -127,6 +138,12 @@ impl Scene {
     /// Makes the scene ready for primitives. States, and the words of rectangles, may be there already.
     pub fn begin(&mut self, target: &Target) {
         self.bins.set_size(target.width, target.height);
+    }
+
+    /// Must be called after the last primitive.
+    #[inline(always)]
+    pub fn end(&mut self) {
+        self.bins.summarize();
     }
 
     /// Empties the scene, and keeps its memory.

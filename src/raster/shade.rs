@@ -3,8 +3,8 @@
 use bytemuck::Zeroable;
 
 use super::batch::{Batch, Stamp};
-use super::combine::{self, CONSTANT, PRIMARY, RESULT, Registers};
-use super::interpolate::{self, Weights};
+use super::combine::{self, CONSTANT, First, PRIMARY, RESULT, Registers};
+use super::interpolate::{self, Interpolator};
 use super::pipeline::{Kind, Pixels};
 use super::{Compare, coverage, fog, index, program, rectangle};
 use crate::sample::{self, Lod, Lookup, Shape};
@@ -13,7 +13,7 @@ use crate::simd::*;
 /// Working memory for one batch, kept by each thread.
 #[derive(Zeroable)]
 pub struct Scratch {
-    weights: Weights,
+    interpolator: Interpolator,
     coordinates: [Row; 3],
     fog: Row,
     coverage: Row,
@@ -42,6 +42,12 @@ impl Scratch {
     }
 }
 
+/// The colour of all the fragments, if they need no shading but to take one from their vertices.
+#[simd]
+pub fn shared_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>]) -> Option<u32> {
+    if batch.pipeline.plain { interpolate::shared_color(simd, batch, stamps, false) } else { None }
+}
+
 pub fn shade<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scratch: &mut Scratch) {
     color(simd, batch, stamps, scratch);
     if let Some(test) = batch.pipeline.alpha_test {
@@ -53,6 +59,7 @@ pub fn shade<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
 pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scratch: &mut Scratch) {
     let (pipeline, state, count) = (batch.pipeline, batch.state, stamps.len());
     let smooth = pipeline.kind.is_smooth();
+    scratch.interpolator.begin();
     if smooth {
         coverage::measure(simd, batch, stamps, &mut scratch.coverage);
     }
@@ -60,7 +67,7 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
         scratch.depths.iter_mut().zip(&*stamps).for_each(|(depths, stamp)| depths.0 = *batch.pixels(stamp));
     }
     if let Some(binding) = &state.program {
-        let Scratch { weights, sampling, registers, depths, program, coverage, .. } = scratch;
+        let Scratch { interpolator, sampling, registers, depths, program, coverage, .. } = scratch;
         let color = &mut registers[RESULT];
         program::shade(
             simd,
@@ -68,36 +75,28 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
             binding,
             stamps,
             program,
-            program::Shared { weights, sampling, color, depths },
+            program::Shared { interpolator, sampling, color, depths },
         );
         if smooth {
             coverage::scale_alpha(simd, coverage, count, color);
         }
         return;
     }
-    let weighed = pipeline.texturing.sampled != 0 || state.fog.is_some() || pipeline.color_index;
-    if weighed {
-        interpolate::weigh(simd, stamps, &mut scratch.weights);
-    }
     if let Some(fog) = &state.fog {
-        fog::amounts(simd, batch, fog, stamps, &scratch.weights, &mut scratch.fog);
+        fog::amounts(simd, batch, fog, stamps, &mut scratch.interpolator, &mut scratch.fog);
     }
     if pipeline.color_index {
-        let Scratch { weights, fog, coverage, registers, .. } = scratch;
-        return index::shade(simd, batch, stamps, weights, fog, coverage, &mut registers[RESULT]);
+        let Scratch { interpolator, fog, coverage, registers, .. } = scratch;
+        return index::shade(simd, batch, stamps, interpolator, fog, coverage, &mut registers[RESULT]);
     }
-    primary_color(simd, batch, stamps, weighed, scratch);
+    let plan = &pipeline.texturing;
+    if plan.first == First::Combines || plan.keeps_primary {
+        primary_color(simd, batch, stamps, scratch);
+    }
     texture(simd, batch, stamps, scratch);
-    let registers = &mut scratch.registers;
+    let Scratch { interpolator, registers, .. } = scratch;
     if state.color_sum {
-        interpolate::colors(
-            simd,
-            batch,
-            stamps,
-            true,
-            weighed.then_some(&scratch.weights),
-            &mut registers[CONSTANT],
-        );
+        interpolate::colors::<false, S>(simd, batch, stamps, true, interpolator, &mut registers[CONSTANT]);
         combine::add_secondary(simd, CONSTANT, count, registers);
     }
     if let Some(fog) = &state.fog {
@@ -108,21 +107,12 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
     }
 }
 
-fn primary_color<S: Simd>(
-    simd: S,
-    batch: &Batch<'_>,
-    stamps: &[Stamp<'_>],
-    weighed: bool,
-    scratch: &mut Scratch,
-) {
+fn primary_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &mut Scratch) {
     let plan = batch.pipeline.texturing;
     let Ok([result, primary]) = scratch.registers.get_disjoint_mut([RESULT, PRIMARY]) else { return };
-    if plan.replaces && !plan.keeps_primary {
-        return;
-    }
     match batch.pipeline.kind {
         Kind::Pixels(Pixels::Color) => rectangle::colors(simd, batch, stamps, result),
-        _ => interpolate::colors(simd, batch, stamps, false, weighed.then_some(&scratch.weights), result),
+        _ => interpolate::colors::<false, S>(simd, batch, stamps, false, &mut scratch.interpolator, result),
     }
     if plan.keeps_primary {
         for (to, from) in primary.iter_mut().zip(result) {
@@ -135,7 +125,7 @@ fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &
     let (plan, count) = (&batch.pipeline.texturing, stamps.len());
     let unit =
         |number: usize| batch.state.units[number].as_ref().expect("the plan has only units that are on");
-    let mut replaces = plan.replaces;
+    let mut first = plan.first;
     for number in set_bits(plan.combined.into()) {
         for sampled in set_bits(plan.sampled_for(number).into()) {
             let (sampler, bias) = (&*unit(sampled).sampler, unit(sampled).lod_bias);
@@ -146,16 +136,26 @@ fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &
                 stamps,
                 sampled,
                 wanted,
-                &scratch.weights,
+                &mut scratch.interpolator,
                 &mut scratch.coordinates,
             );
             let lookup =
                 Lookup { coordinates: scratch.coordinates.each_ref(), lod: Lod::Derived(None), bias, count };
-            let register = if replaces { RESULT } else { plan.register(sampled) };
+            let register = if first == First::Combines { plan.register(sampled) } else { RESULT };
             sampler.sample_colors(simd, &lookup, &mut scratch.sampling, &mut scratch.registers[register]);
         }
-        if !std::mem::take(&mut replaces) {
-            combine::apply(simd, plan, number, &unit(number).combiner, count, &mut scratch.registers);
+        let Scratch { interpolator, registers, .. } = scratch;
+        match std::mem::take(&mut first) {
+            First::Combines => combine::apply(simd, plan, number, &unit(number).combiner, count, registers),
+            First::Modulates => interpolate::colors::<true, S>(
+                simd,
+                batch,
+                stamps,
+                false,
+                interpolator,
+                &mut registers[RESULT],
+            ),
+            First::Replaces => {}
         }
     }
 }

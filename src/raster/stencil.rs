@@ -31,6 +31,22 @@ pub struct Side {
     operations: [Option<Operation>; 3],
 }
 
+/// The parts of the test that either face needs.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Steps {
+    pub compares: bool,
+    pub writes: bool,
+}
+
+impl Steps {
+    pub fn of(sides: [StencilSide; 2]) -> Self {
+        Self {
+            compares: sides.iter().any(|side| side.func != Compare::Always),
+            writes: sides.iter().any(StencilSide::can_write),
+        }
+    }
+}
+
 impl StencilSide {
     pub fn passes(&self, value: u8) -> bool {
         self.func.holds(self.reference & self.value_mask, value & self.value_mask)
@@ -106,23 +122,30 @@ impl Side {
     pub fn apply<S: Simd>(
         &self,
         simd: S,
+        steps: Steps,
         values: &mut Bytes16,
         covered: u16,
         depth_passed: Mask<S>,
     ) -> [u16; 2] {
         let load = |bytes: &Bytes16| u8x16::load_array_ref(simd, bytes);
         let (old, covered) = (load(values), load(&lane_bytes(covered)));
-        let within = ((old & load(&self.value_mask)) - load(&self.low)).simd_le(load(&self.span));
-        let passed = within.to_vector().cast_unsigned() & load(&self.can_pass) & covered;
-        let both = passed & simd.cast_mask32x16_to_mask8x16(depth_passed).to_vector().cast_unsigned();
-        let mut changes = u8x16::splat(simd, 0);
-        for (operation, lanes) in self.operations.iter().zip([covered ^ passed, passed ^ both, both]) {
-            if let Some(Operation { keep, flip, up, down, wrap }) = operation {
-                let new = (old & load(keep) ^ load(flip)).saturating_add(load(up)).saturating_sub(load(down));
-                changes |= ((new + load(wrap)) ^ old) & lanes;
-            }
+        let mut passed = covered;
+        if steps.compares {
+            let within = ((old & load(&self.value_mask)) - load(&self.low)).simd_le(load(&self.span));
+            passed &= within.to_vector().cast_unsigned() & load(&self.can_pass);
         }
-        (old ^ changes & load(&self.write_mask)).store_array(values);
+        let both = passed & simd.cast_mask32x16_to_mask8x16(depth_passed).to_vector().cast_unsigned();
+        if steps.writes {
+            let mut changes = u8x16::splat(simd, 0);
+            for (operation, lanes) in self.operations.iter().zip([covered ^ passed, passed ^ both, both]) {
+                if let Some(Operation { keep, flip, up, down, wrap }) = operation {
+                    let new =
+                        (old & load(keep) ^ load(flip)).saturating_add(load(up)).saturating_sub(load(down));
+                    changes |= ((new + load(wrap)) ^ old) & lanes;
+                }
+            }
+            (old ^ changes & load(&self.write_mask)).store_array(values);
+        }
         [
             passed.cast_signed().simd_lt(0).to_bitmask() as u16,
             both.cast_signed().simd_lt(0).to_bitmask() as u16,

@@ -28,17 +28,6 @@ pub struct Triangles<S: Simd> {
     bounds: [Ints<S>; 4],
 }
 
-/// Two values of 16 bits in each lane.
-#[inline(always)]
-fn pair<S: Simd>(low: Ints<S>, high: Ints<S>) -> Ints<S> {
-    low & 0xffff | high << 16
-}
-
-#[inline(always)]
-fn dot<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
-    a.bitcast::<Pairs<S>>().pairwise_dot_product(b.bitcast::<Pairs<S>>())
-}
-
 /// Along one axis: the first pixel, the one after the last, and whether they are far apart.
 #[inline(always)]
 fn span<S: Simd>([a, b, c]: [Ints<S>; 3]) -> (Ints<S>, Ints<S>, Mask<S>) {
@@ -68,7 +57,7 @@ impl<S: Simd> Triangles<S> {
         let ((left, right, wide), (bottom, top, tall)) = (span(x), span(y));
         let bounds =
             [left.max(limit.left), bottom.max(limit.bottom), right.min(limit.right), top.min(limit.top)];
-        let area = dot(pair(x[1] - x[0], y[1] - y[0]), pair(y[2] - y[0], x[0] - x[2]));
+        let area = dot_halves(join_halves(x[1] - x[0], y[1] - y[0]), join_halves(y[2] - y[0], x[0] - x[2]));
         let large = wide | tall;
         Self {
             x,
@@ -97,8 +86,12 @@ impl<S: Simd> Triangles<S> {
         let (to, flip) = ((from + 1) % 3, self.clockwise.to_vector());
         let (a, b) =
             (((self.y[from] - self.y[to]) ^ flip) - flip, ((self.x[to] - self.x[from]) ^ flip) - flip);
-        let (normal, exclusive) = (pair(a, b), ((a << 16) + b).simd_le(0).to_vector());
-        (normal, (dot(normal, pair(centre[0] - self.x[from], centre[1] - self.y[from])) + exclusive) >> SHIFT)
+        let (normal, exclusive) = (join_halves(a, b), ((a << 16) + b).simd_le(0).to_vector());
+        (
+            normal,
+            (dot_halves(normal, join_halves(centre[0] - self.x[from], centre[1] - self.y[from])) + exclusive)
+                >> SHIFT,
+        )
     }
 
     /// Adds the first `count`, none of which is large or empty.
@@ -116,7 +109,7 @@ impl<S: Simd> Triangles<S> {
         let centre = [(origin[0] << SHIFT) + HALF, (origin[1] << SHIFT) + HALF];
         let (e0, e1, e2) = (self.edge(0, centre), self.edge(1, centre), self.edge(2, centre));
         let out = scene.add_lanes(count, self.bounds);
-        put(out, 0, bits([e0.0, e1.0, e2.0, pair(origin[0], origin[1])]));
+        put(out, 0, bits([e0.0, e1.0, e2.0, join_halves(origin[0], origin[1])]));
         put(out, 1, bits([e0.1, e1.1, e2.1, back_facing.to_vector() & 1 << 16 | i32::from(pipeline)]));
 
         let ([x0, x1, x2], [y0, y1, y2]) = (self.x, self.y);
@@ -143,6 +136,6 @@ impl<S: Simd> Triangles<S> {
 
         let ([left, bottom, right, top], zero) = (self.bounds, zero.bitcast());
         put(out, 5, bits([a, b, c, zero]));
-        put(out, 6, bits([pair(left, bottom), pair(right, top), zero, zero]));
+        put(out, 6, bits([join_halves(left, bottom), join_halves(right, top), zero, zero]));
     }
 }

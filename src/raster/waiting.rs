@@ -3,6 +3,7 @@
 //! Shading is put off for as long as possible, since a later opaque fragment may hide an earlier one.
 
 use super::batch::{Batch, Stamp};
+use super::scene::Primitive;
 use crate::image::lengthen;
 use crate::image::tile::STAMPS_ACROSS;
 
@@ -22,7 +23,7 @@ pub struct Waiting<'a> {
     runs: Vec<(Batch<'a>, usize)>,
 }
 
-/// Room for the stamps of one primitive.
+/// Room for a tile's worth of stamps.
 pub struct Room<'r, 'a> {
     stamps: &'r mut [Stamp<'a>; 2 * STAMPS_IN_TILE],
     pub length: usize,
@@ -35,6 +36,16 @@ impl<'a> Room<'_, 'a> {
         self.stamps[self.length % (2 * STAMPS_IN_TILE)] = stamp;
         self.length += usize::from(stamp.mask != 0);
     }
+
+    /// Adds stamps that all have a fragment, and returns the new length.
+    #[inline(always)]
+    pub fn fill(self, stamps: impl ExactSizeIterator<Item = Stamp<'a>>) -> usize {
+        let end = self.length + stamps.len();
+        for (place, stamp) in self.stamps[self.length..end].iter_mut().zip(stamps) {
+            *place = stamp;
+        }
+        end
+    }
 }
 
 impl<'a> Waiting<'a> {
@@ -43,12 +54,16 @@ impl<'a> Waiting<'a> {
         self.runs.clear();
     }
 
-    /// `filler` is any stamp. What is pushed counts once it is given to [`Self::accept`].
+    /// `filler` is any primitive. What is pushed counts once it is given to [`Self::accept`].
     #[inline(always)]
-    pub(super) fn room(&mut self, filler: Stamp<'a>) -> Room<'_, 'a> {
+    pub(super) fn room(&mut self, filler: &'a Primitive) -> Room<'_, 'a> {
         let end = self.length + 2 * STAMPS_IN_TILE;
         if self.stamps.len() < end {
-            lengthen(&mut self.stamps, end + STAMPS_IN_TILE, filler);
+            lengthen(
+                &mut self.stamps,
+                end + STAMPS_IN_TILE,
+                Stamp { primitive: filler, x: 0.0, y: 0.0, mask: 0, place: 0 },
+            );
         }
         Room { stamps: self.stamps[self.length..].first_chunk_mut().expect("just made"), length: 0 }
     }

@@ -1,7 +1,7 @@
 //! Following one pixel: runs the real stages a stamp at a time, and looks at its lane between them.
 
 use super::batch::{Batch, Stamp, Tiles};
-use super::rectangle::lanes_within;
+use super::cover::lanes_within;
 use super::shade::{self, Scratch};
 use super::{Fate, StencilFate, Tested, Watch, output, stipple};
 use crate::image::OutOfMemory;
@@ -47,7 +47,8 @@ pub fn draw<S: Simd>(
         let given = scratch.depths(batch).map(|row| &row[0]);
         let stored_depth = buffers.depth.as_ref().map_or(0, |depths| depths.0[place][lane]);
         let before = buffers.stencil.as_ref().map_or(0, |(_, values)| values.0[place][lane]);
-        let left = tests.apply(simd, &one[0], given, &mut buffers);
+        let depths = tests.depths(simd, &one[0], given);
+        let left = tests.apply(&one[0], depths, &mut buffers);
         fate.out_of_bounds = has(one[0].mask) && !has(left.bounds);
         if let Some((sides, (_, values))) = state.stencil.zip(buffers.stencil).filter(|_| has(left.bounds)) {
             let (side, passed) = (sides[usize::from(fate.back_facing)], has(left.stencil));
@@ -55,11 +56,11 @@ pub fn draw<S: Simd>(
                 [usize::from(passed) + usize::from(has(left.depth))];
             fate.stencil = Some(StencilFate { side, before, passed, op, after: values.0[place][lane] });
         }
-        let incoming = tests.depths(simd, &one[0], given)[lane] as u32;
+        let incoming = depths[lane] as u32;
         let tested = |func| Tested { func, incoming, stored: stored_depth, passed: has(left.depth) };
         fate.depth = tests.func.filter(|_| has(left.stencil)).map(tested);
         one[0].mask = left.depth;
-        tests.count(batch, one);
+        tests.count(batch, [left.depth].into_iter());
 
         let pixel = |tiles: &mut Tiles<'_>| {
             tiles.color[0]
@@ -68,7 +69,7 @@ pub fn draw<S: Simd>(
                 .transpose()
         };
         let old = pixel(tiles)?;
-        output::write(simd, batch, one, scratch, tiles)?;
+        output::write(simd, batch, one, |output| scratch.colors(batch, output), tiles)?;
         fate.color = old.zip(pixel(tiles)?).filter(|_| has(left.depth)).map(<[u32; 2]>::from);
         if watched {
             watch.watcher.fragment(pipeline.draw, &fate);

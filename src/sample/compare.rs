@@ -40,6 +40,12 @@ pub struct Comparator {
 }
 
 impl Comparator {
+    /// The same comparison in a form that the compiler knows to save an addition, if it has one.
+    #[inline(always)]
+    pub fn unbiased(self) -> Option<Self> {
+        (self.bias == 0).then_some(Self { bias: 0, ..self })
+    }
+
     #[inline(always)]
     pub fn holds<S: Simd>(self, incoming: Ints<S>, stored: Ints<S>) -> Mask<S> {
         (incoming - stored + self.bias).simd_lt(self.limit)

@@ -4,6 +4,7 @@
 //! `#[inline(always)]` inside one that does. [`dispatch!`] enters that world.
 
 mod color;
+mod masks;
 mod math;
 mod primitives;
 
@@ -15,6 +16,7 @@ pub use color::{Color, Colors, multiply_bytes};
 pub use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x4, f32x16, i16x32, i32x16, mask32x16};
 pub use fearless_simd_macros::simd;
+pub use masks::{lane_bits, lanes_of, sign_bits};
 pub use math::{clamp, exp2, log2, pow, saturate};
 pub use primitives::*;
 
@@ -87,20 +89,30 @@ impl Lanes<u32> {
 /// Sixteen records of four values, as four vectors.
 #[inline(always)]
 pub fn from_records<S: Simd>(simd: S, records: &[[f32; 4]; LANES]) -> [Floats<S>; 4] {
+    gather_records(
+        simd,
+        #[inline(always)]
+        |lane| &records[lane],
+    )
+}
+
+/// Like [`from_records`], for records that lie anywhere.
+#[inline(always)]
+pub fn gather_records<'a, S: Simd>(simd: S, record: impl Fn(usize) -> &'a [f32; 4] + Copy) -> [Floats<S>; 4] {
     transpose([
-        every_fourth(simd, records, 0),
-        every_fourth(simd, records, 1),
-        every_fourth(simd, records, 2),
-        every_fourth(simd, records, 3),
+        every_fourth(simd, record, 0),
+        every_fourth(simd, record, 1),
+        every_fourth(simd, record, 2),
+        every_fourth(simd, record, 3),
     ])
 }
 
 #[inline(always)]
-fn every_fourth<S: Simd>(simd: S, records: &[[f32; 4]; LANES], first: usize) -> Floats<S> {
-    let low = f32x4::load_array_ref(simd, &records[first])
-        .combine(f32x4::load_array_ref(simd, &records[first + 4]));
-    let high = f32x4::load_array_ref(simd, &records[first + 8])
-        .combine(f32x4::load_array_ref(simd, &records[first + 12]));
+fn every_fourth<'a, S: Simd>(simd: S, record: impl Fn(usize) -> &'a [f32; 4], first: usize) -> Floats<S> {
+    let low =
+        f32x4::load_array_ref(simd, record(first)).combine(f32x4::load_array_ref(simd, record(first + 4)));
+    let high = f32x4::load_array_ref(simd, record(first + 8))
+        .combine(f32x4::load_array_ref(simd, record(first + 12)));
     low.combine(high)
 }
 
@@ -115,6 +127,24 @@ pub fn to_records<S: Simd>(components: [Floats<S>; 4]) -> [[f32; 4]; LANES] {
         (records[first + 8], records[first + 12]) = (c.to_array(), d.to_array());
     }
     records
+}
+
+/// Two values of 16 bits in each lane.
+#[inline(always)]
+pub fn join_halves<S: Simd>(low: Ints<S>, high: Ints<S>) -> Ints<S> {
+    low & 0xffff | high << 16
+}
+
+/// The inverse of [`join_halves`].
+#[inline(always)]
+pub fn halves<S: Simd>(both: Ints<S>) -> [Ints<S>; 2] {
+    [both << 16 >> 16, both >> 16]
+}
+
+/// The product of the low halves plus that of the high ones.
+#[inline(always)]
+pub fn dot_halves<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
+    a.bitcast::<Pairs<S>>().pairwise_dot_product(b.bitcast::<Pairs<S>>())
 }
 
 /// The positions of the set bits, lowest first.

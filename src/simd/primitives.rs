@@ -215,19 +215,32 @@ impl<'a> Squares<'a> {
     pub fn gather<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> [Floats<S>; 4] {
         self.check(simd, offsets);
         let mut pairs = [[0.0_f64; 8]; 4];
-        for (lane, offset) in offsets.iter().enumerate() {
-            // SAFETY: as in `get`, for every lane. Being volatile keeps the offset a load, where the
+        let first_row = self.values.as_ptr();
+        let second_row = first_row.wrapping_add(self.stride).map_addr(opaque);
+        for (pair, [left, right]) in offsets.as_chunks().0.iter().enumerate() {
+            // SAFETY: as in `get`, for every lane. Being volatile keeps an offset a load, where the
             // compiler would pick it out of the vector above, which is slower.
             unsafe {
-                let first = self.values.as_ptr().add(std::ptr::read_volatile(offset) as usize);
-                pairs[lane >> 1 & 1][lane >> 2 << 1 | lane & 1] = first.cast::<f64>().read_unaligned();
-                pairs[2 | lane >> 1 & 1][lane >> 2 << 1 | lane & 1] =
-                    first.add(self.stride).cast::<f64>().read_unaligned();
+                let (left, right) =
+                    (std::ptr::read_volatile(left) as usize, std::ptr::read_volatile(right) as usize);
+                for (vector, row) in [(pair & 1, first_row), (2 | pair & 1, second_row)] {
+                    pairs[vector][pair & !1] = row.add(left).cast::<f64>().read_unaligned();
+                    pairs[vector][pair | 1] = row.add(right).cast::<f64>().read_unaligned();
+                }
             }
         }
         let vector = |i: usize| fearless_simd::f64x8::load_array(simd, pairs[i]);
         [vector(0).bitcast(), vector(1).bitcast(), vector(2).bitcast(), vector(3).bitcast()]
     }
+}
+
+/// `value`, of which the compiler then knows nothing. It keeps scalar code from being merged into
+/// vector code that is slower.
+#[inline(always)]
+pub fn opaque(mut value: usize) -> usize {
+    // SAFETY: there is no instruction.
+    unsafe { std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags)) };
+    value
 }
 
 /// Asks for the cache line of `address`.
