@@ -10,8 +10,8 @@ use parking_lot::{Condvar, Mutex, RwLock};
 const STACK: usize = 512 << 10;
 
 pub trait Task: Send + Sync {
-    /// Must not panic.
-    fn run(self: Arc<Self>);
+    /// `worker` numbers the thread, from 0. Must not panic.
+    fn run(self: Arc<Self>, worker: usize);
 }
 
 /// A share in the pool.
@@ -112,9 +112,10 @@ impl Workers {
         if state.tasks.len() >= state.idle && state.threads.len() < self.limit {
             #[cfg(unix)]
             watch_forks();
-            let workers = Arc::clone(self);
+            let (workers, number) = (Arc::clone(self), state.threads.len());
             let builder = thread::Builder::new().name("opengl32".into()).stack_size(STACK);
-            if let Ok(thread) = crate::host::without_signals(|| builder.spawn(move || workers.serve())) {
+            if let Ok(thread) = crate::host::without_signals(|| builder.spawn(move || workers.serve(number)))
+            {
                 state.threads.push(thread);
                 state.running += 1;
             }
@@ -126,13 +127,13 @@ impl Workers {
         self.changed.notify_one();
     }
 
-    fn serve(&self) {
+    fn serve(&self, number: usize) {
         let _mode = crate::fpu::Mode::enter();
         let mut state = self.state.lock();
         while !state.stopping {
             if let Some(task) = state.tasks.pop_front() {
                 drop(state);
-                between_forks(|| task.run());
+                between_forks(|| task.run(number));
                 state = self.state.lock();
             } else {
                 state.idle += 1;

@@ -1,6 +1,7 @@
 //! Surfaces and pixel formats.
 
 pub mod accumulate;
+mod ahead;
 mod format;
 mod mipmap;
 mod pack;
@@ -17,6 +18,7 @@ mod unpack;
 
 use std::collections::TryReserveError;
 
+pub use ahead::{Ahead, Rows};
 pub use format::{DataType, Format, from_argb, saturate, to_argb};
 pub use mipmap::{Average, SRGB_TO_LINEAR, linear_to_srgb, minify};
 pub use packing::{ClientLayout, Packing};

@@ -124,6 +124,11 @@ impl ClientLayout {
         }
     }
 
+    /// The distance between rows, unless they overlap.
+    pub fn distinct_rows(&self) -> Option<usize> {
+        Some(self.row_stride).filter(|&stride| stride >= self.row_bytes())
+    }
+
     /// Zero for a bitmap.
     #[inline]
     pub fn pixel_bytes(&self) -> usize {

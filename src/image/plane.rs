@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::tile::{TILE, Tile};
-use super::{OutOfMemory, Rect};
+use super::{OutOfMemory, Rect, Rows};
 use crate::simd::{Isa, Simd, dispatch, simd};
 
 /// The largest width and height of a plane.
@@ -73,6 +73,18 @@ impl Linear<'_> {
             bands.reverse();
         }
         bands
+    }
+
+    /// The start of each row, bottom first, if the pixels are the plane's own values.
+    pub fn rows(&self) -> Rows {
+        let (first, stride, count) = (self.bytes.as_ptr().addr(), self.stride as isize, self.height as usize);
+        match (self.layout, self.top_down) {
+            (None, false) => Rows { first, stride, count },
+            (None, true) => {
+                Rows { first: first + count.saturating_sub(1) * self.stride, stride: -stride, count }
+            }
+            _ => Rows::default(),
+        }
     }
 
     /// `count` pixels of row `y`, counted from the bottom, from `x` on.
@@ -141,6 +153,12 @@ impl<T: Value> Plane<T> {
     #[inline]
     pub fn tile(&self, column: usize, row: usize) -> MutexGuard<'_, Tile<T>> {
         self.tiles[row * (self.width as usize).div_ceil(TILE) + column].lock()
+    }
+
+    /// The memory of a tile that no other thread is using.
+    pub fn memory(&self, column: usize, row: usize) -> Rows {
+        let tile = self.tiles[row * (self.width as usize).div_ceil(TILE) + column].try_lock();
+        tile.map_or_else(Rows::default, |tile| tile.memory())
     }
 
     /// Says that the true pixels are now in `store`. They are loaded when next needed, and never if

@@ -1,5 +1,9 @@
 //! Rectangles of pixels.
 
+use std::ops::Range;
+
+use super::tile::TILE;
+
 /// The pixels with `left <= x < right` and `bottom <= y < top`; y goes up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rect {
@@ -10,6 +14,25 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// Cuts memory that holds these rows, `stride` apart and bottom first, where rows of tiles meet. Gives
+    /// each part with its rows, counted from the bottom one.
+    pub fn bands<T>(
+        self,
+        mut memory: &mut [T],
+        stride: usize,
+    ) -> impl Iterator<Item = (Range<usize>, &mut [T])> {
+        let (bottom, top) = (self.bottom as usize, self.top as usize);
+        (bottom / TILE..top.div_ceil(TILE)).map(move |band| {
+            let rows = (band * TILE).max(bottom) - bottom..((band + 1) * TILE).min(top) - bottom;
+            let length = rows.len().saturating_mul(stride).min(memory.len());
+            (rows, memory.split_off_mut(..length).unwrap_or_default())
+        })
+    }
+
+    pub fn area(self) -> usize {
+        self.width() * self.height()
+    }
+
     pub const EVERYTHING: Self = Self { left: i32::MIN, bottom: i32::MIN, right: i32::MAX, top: i32::MAX };
 
     pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {

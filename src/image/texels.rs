@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{OutOfMemory, zeroed};
+use crate::simd::Squares;
 
 const PAGE_BITS: u32 = 11;
 const PAGE: usize = 1 << PAGE_BITS;
@@ -56,8 +57,10 @@ impl Pages<'_> {
 impl Texels {
     /// An image of zeros. Each size, which includes any border, is at most 16,384.
     pub fn new(width: usize, height: usize, depth: usize) -> Result<Self, OutOfMemory> {
-        let length = ((width + 1) * (height + 1)).checked_mul(depth).filter(|&n| n <= i32::MAX as usize);
-        let base = Arc::new(zeroed(length.ok_or(OutOfMemory)?)?);
+        let length = ((width + 1) * (height + 1))
+            .checked_mul(depth)
+            .filter(|&n| n < i32::MAX as usize - Squares::SPARE);
+        let base = Arc::new(zeroed(length.ok_or(OutOfMemory)? + Squares::SPARE)?);
         Ok(Self { size: [width, height, depth], opaque: false, base, patches: None })
     }
 

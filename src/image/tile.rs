@@ -1,11 +1,12 @@
 //! A tile of 64 by 64 pixels, stored stamp by stamp, which stays one value until it is drawn on.
 
 use bytemuck::Zeroable;
-use fearless_simd::{u32x4, u64x2};
+use fearless_simd::u64x2;
 
 use super::OutOfMemory;
+use super::ahead::{ROW, Rows};
 use super::plane::Value;
-use crate::simd::{Bytes, LANES, Simd, SimdBase};
+use crate::simd::{Bytes, LANES, Simd, SimdBase, SimdCombine, vectorized};
 
 /// The width and height of a tile, in pixels.
 pub const TILE: usize = 64;
@@ -56,25 +57,40 @@ impl Tile<u32> {
     /// Writes the even row `y` and the one above it, as bytes, a whole tile wide.
     #[inline(always)]
     pub(super) fn read_two_rows<S: Simd>(&self, simd: S, y: usize, [lower, upper]: [&mut [u8; 4 * TILE]; 2]) {
-        let parts = lower.as_chunks_mut::<16>().0.iter_mut().zip(upper.as_chunks_mut::<16>().0);
+        let parts = lower.as_chunks_mut::<32>().0.iter_mut().zip(upper.as_chunks_mut::<32>().0);
         match (self.content, &self.stamps) {
             (Content::Stamps, Some(stamps)) => {
-                for ((lower, upper), stamp) in
-                    parts.zip(&stamps.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS])
+                for ((lower, upper), two) in
+                    parts.zip(stamps.0[y / STAMP * STAMPS_ACROSS..][..STAMPS_ACROSS].as_chunks::<2>().0)
                 {
-                    let quads: &[[u32; 4]; 4] = bytemuck::cast_ref(stamp);
-                    let left = u32x4::load_array_ref(simd, &quads[y & 2]).bitcast::<u64x2<S>>();
-                    let right = u32x4::load_array_ref(simd, &quads[y & 2 | 1]).bitcast::<u64x2<S>>();
-                    left.zip_low(right).to_bytes().store_array(lower);
-                    left.zip_high(right).to_bytes().store_array(upper);
+                    let quads: &[[[u64; 2]; 4]; 2] = bytemuck::cast_ref(two);
+                    let [left, right] = [y & 2, y & 2 | 1];
+                    let [a, b] = [
+                        u64x2::load_array_ref(simd, &quads[0][left]),
+                        u64x2::load_array_ref(simd, &quads[0][right]),
+                    ];
+                    let [c, d] = [
+                        u64x2::load_array_ref(simd, &quads[1][left]),
+                        u64x2::load_array_ref(simd, &quads[1][right]),
+                    ];
+                    a.zip_low(b).combine(c.zip_low(d)).to_bytes().store_array(lower);
+                    a.zip_high(b).combine(c.zip_high(d)).to_bytes().store_array(upper);
                 }
             }
             _ => {
-                let four = bytemuck::cast([self.uniform().unwrap_or_default(); 4]);
-                parts.for_each(|(lower, upper)| (*lower, *upper) = (four, four));
+                let eight = bytemuck::cast([self.uniform().unwrap_or_default(); 8]);
+                parts.for_each(|(lower, upper)| (*lower, *upper) = (eight, eight));
             }
         }
     }
+}
+
+#[inline(never)]
+fn fill<T: Value>(stamps: &mut Stamps<T>, value: T) {
+    vectorized(
+        #[inline(always)]
+        || stamps.0.as_flattened_mut().fill(value),
+    );
 }
 
 impl<T: Value> Tile<T> {
@@ -96,6 +112,14 @@ impl<T: Value> Tile<T> {
         }
     }
 
+    pub fn memory(&self) -> Rows {
+        self.stamps.as_deref().map_or_else(Rows::default, |stamps| Rows {
+            first: std::ptr::from_ref(stamps).addr(),
+            stride: ROW as isize,
+            count: size_of::<Stamps<T>>() / ROW,
+        })
+    }
+
     /// The pixels, to be changed.
     #[inline(always)]
     pub fn stamps_mut(&mut self) -> Result<&mut Stamps<T>, OutOfMemory> {
@@ -104,7 +128,7 @@ impl<T: Value> Tile<T> {
             none => none.insert(bytemuck::allocation::try_zeroed_box().map_err(|()| OutOfMemory)?),
         };
         if let Content::Uniform(value) = std::mem::replace(&mut self.content, Content::Stamps) {
-            stamps.0.as_flattened_mut().fill(value);
+            fill(stamps, value);
         }
         self.stored = None;
         Ok(stamps)

@@ -44,7 +44,7 @@ pub struct Chunk {
     /// A rough measure of the recorded work, in triangles.
     pub weight: usize,
     /// The tiles that a pass which was cut short has drawn already.
-    pub tiles_drawn: usize,
+    pub tiles_drawn: Option<Arc<[bool]>>,
 }
 
 impl Chunk {
@@ -84,6 +84,6 @@ impl Chunk {
         self.states.clear();
         self.transforms.clear();
         self.scene.reset();
-        (self.weight, self.tiles_drawn) = (0, 0);
+        (self.weight, self.tiles_drawn) = (0, None);
     }
 }

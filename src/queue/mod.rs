@@ -1,30 +1,38 @@
 //! Records one context's draws, and has the pool turn them into pixels while the program goes on.
 
 mod chunk;
+mod pass;
 mod rectangles;
 mod schedule;
 #[cfg(test)]
 mod tests;
 
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use chunk::{Action, Chunk, Command};
 use parking_lot::Mutex;
+use pass::Delivery;
 use schedule::{Schedule, Scratch};
 
-use crate::image::{Linear, OutOfMemory, Plane, Resolve};
+use crate::image::tile::TILE;
+use crate::image::{Linear, OutOfMemory, Plane, Resolve, Rows};
 use crate::pool::Pool;
 pub use crate::raster::Pixels;
 use crate::raster::{self, Clear, Target};
-use crate::simd::{Isa, dispatch};
+use crate::simd::{Isa, LANES, dispatch};
 use crate::vertex::{self, AttributeSet, Cursor, Detail, Draw, Needs, Recording, Transform, Visible};
 
 /// A chunk goes to the pool when it has this much work, in triangles.
 const CHUNK: usize = 1024;
 /// What a command costs apart from its primitives.
 const COMMAND: usize = 8;
+/// What resolving a tile costs, in stamps.
+const TILE_COPY: u64 = 48;
+/// A short chunk is not worth waking a thread for, unless it can draw on more pixels than this.
+const SMALL_TARGET: u32 = 128 * 128;
 /// The stipple counter lives within a chunk, so a stippled strip may fill one this far.
 const STIPPLED_CHUNK: usize = 128 * CHUNK;
 
@@ -44,6 +52,13 @@ impl Fault {
         let text =
             payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Self::Panic(text.unwrap_or("unknown cause").to_owned())
+    }
+
+    fn during(work: impl FnOnce() -> Result<(), OutOfMemory>) -> Option<Self> {
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(result) => result.err().map(|OutOfMemory| Self::OutOfMemory),
+            Err(payload) => Some(Self::of(&*payload)),
+        }
     }
 }
 
@@ -67,6 +82,8 @@ pub struct Queue {
     draws: u64,
     /// Something was submitted since the last finish.
     busy: bool,
+    /// How many tiles the last resolve wrote.
+    resolved_last: u32,
     fault: Option<Fault>,
     feedback: Recording,
     scratch: Scratch,
@@ -89,6 +106,7 @@ impl Queue {
             chunk: Box::default(),
             draws: 0,
             busy: false,
+            resolved_last: 0,
             fault: None,
             feedback: Recording::default(),
             scratch: Scratch::new().expect("there is memory for a context"),
@@ -196,7 +214,10 @@ impl Queue {
                 self.fault = Some(Fault::OutOfMemory);
             }
         }
-        if !std::mem::replace(&mut self.recorded.fragment, true) {
+        if matches!(action, Action::Clear(_)) {
+            // The present state would hold its textures, and the update that often follows would copy them.
+            chunk.scene.states.extend(chunk.scene.states.is_empty().then(raster::State::default));
+        } else if !std::mem::replace(&mut self.recorded.fragment, true) {
             chunk.scene.states.push(self.fragment.clone());
         }
         chunk.commands.push(Command { action, state: chunk.scene.states.len() - 1, draw: self.draws });
@@ -223,7 +244,8 @@ impl Queue {
 
     /// Starts what is recorded, without waiting for it.
     pub fn flush(&mut self) {
-        self.submit(true);
+        let draws = self.chunk.commands.iter().any(|command| !matches!(command.action, Action::Clear(_)));
+        self.submit(draws && self.target.width * self.target.height > SMALL_TARGET);
     }
 
     /// Returns when the planes hold all that was drawn, and no texture is held by a queued draw.
@@ -241,17 +263,31 @@ impl Queue {
         if plane.load().is_err() {
             self.fault = Some(Fault::OutOfMemory);
         }
+        let (size, cost) = ([plane.width(), plane.height()], TILE_COPY * u64::from(self.resolved_last));
+        let delivery = Delivery { size, rows: linear.rows(), cost };
         let (bands, written): (Vec<_>, _) =
-            (linear.bands().into_iter().map(Mutex::new).collect(), AtomicBool::new(false));
+            (linear.bands().into_iter().map(Mutex::new).collect(), AtomicU32::new(0));
         let resolve_tile = |column: usize, row: usize| {
             if bands.get(row).is_some_and(|band| plane.resolve_tile(column, &mut band.lock(), which)) {
-                written.store(true, Ordering::Relaxed);
+                written.fetch_add(1, Ordering::Relaxed);
             }
         };
-        let size = [plane.width(), plane.height()];
-        self.schedule.loan.lend(&resolve_tile, || self.schedule.finish(Some(size), &mut self.scratch));
-        self.busy = false;
-        written.into_inner()
+        self.schedule.loan.lend(&resolve_tile, || self.schedule.finish(Some(delivery), &mut self.scratch));
+        (self.busy, self.resolved_last) = (false, written.into_inner());
+        self.resolved_last > 0
+    }
+
+    /// Finishes, then does `work` on each of `parts`, on all threads if `pixels` in all repay that.
+    pub fn share<T: Send>(&mut self, pixels: usize, parts: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+        self.finish();
+        if pixels <= SMALL_TARGET as usize || crate::pool::has_lost_work() {
+            return parts.for_each(work);
+        }
+        let parts: Vec<_> = parts.map(|part| Mutex::new(Some(part))).collect();
+        let (size, cost) = ([1, (parts.len() * TILE) as u32], (pixels / LANES) as u64);
+        let do_part = |_, number: usize| parts[number].lock().take().into_iter().for_each(&work);
+        let delivery = Delivery { size, rows: Rows::default(), cost };
+        self.schedule.loan.lend(&do_part, || self.schedule.finish(Some(delivery), &mut self.scratch));
     }
 
     /// The first fault since the last call. Look after a finish or resolve.

@@ -98,7 +98,7 @@ impl Queue {
     fn push_rectangle(&mut self, at: &Shaded, kind: Kind, bounds: Rect, words: u32) {
         let scene = &mut self.chunk.scene;
         let (vertex, weight) =
-            (scene.varyings.len() as u32, (scene.words.len() - words as usize) / WORDS_A_TRIANGLE);
+            (scene.varyings.len() as u32, (scene.word_count - words as usize) / WORDS_A_TRIANGLE);
         let layout = at.append(Needs::shaded(&self.fragment, &self.target), &mut scene.varyings);
         self.push(Action::Rectangle { kind, layout, bounds, vertex, depth: at.window[2], words }, weight);
         self.submit_if_full();

@@ -10,7 +10,6 @@
 //! but for the pool's own lock.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -19,8 +18,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Fault;
 use super::chunk::Chunk;
-use crate::image::OutOfMemory;
-use crate::image::tile::TILE;
+use super::pass::{Delivery, Pass, Seat};
 use crate::pool::{self, Loan, Task, Workers};
 use crate::raster::{self, Target};
 use crate::simd::{Isa, dispatch};
@@ -39,27 +37,12 @@ const PATIENCE: Duration = Duration::from_micros(60);
 pub struct Scratch {
     pub vertex: vertex::Work,
     raster: Box<raster::Scratch>,
+    seat: usize,
 }
 
 impl Scratch {
     pub fn new() -> Option<Self> {
-        Some(Self { vertex: vertex::Work::new()?, raster: bytemuck::try_zeroed_box().ok()? })
-    }
-}
-
-struct Pass {
-    #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
-    chunks: Vec<Box<Chunk>>,
-    /// Columns and rows of tiles.
-    grid: [usize; 2],
-    next_tile: AtomicUsize,
-    /// Each tile goes to the loan once it is drawn.
-    resolves: bool,
-}
-
-impl Pass {
-    fn is_open(&self) -> bool {
-        self.next_tile.load(Ordering::Relaxed) < self.grid[0] * self.grid[1]
+        Some(Self { vertex: vertex::Work::new()?, raster: bytemuck::try_zeroed_box().ok()?, seat: 0 })
     }
 }
 
@@ -71,12 +54,12 @@ struct Board {
     /// How many chunks have left `binned`.
     passed: usize,
     pass: Option<Arc<Pass>>,
-    /// Where the pass was cut short.
-    cut_at: Option<usize>,
+    /// If the pass was cut short, the tiles that it draws.
+    drawn: Option<Arc<[bool]>>,
     /// The caller waits for everything.
     finishing: bool,
-    /// The size of a plane to resolve, until its pass begins.
-    resolve: Option<[u32; 2]>,
+    /// Until its pass begins.
+    resolve: Option<Delivery>,
     /// Tasks given to the pool that have not returned.
     helpers: usize,
     #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
@@ -113,10 +96,10 @@ impl Board {
     }
 
     fn end_pass(&mut self, pass: Pass, nowhere: &Arc<Target>) {
-        let cut_at = self.cut_at.take();
+        let drawn = self.drawn.take();
         for mut chunk in pass.chunks.into_iter().rev() {
-            if let Some(drawn) = cut_at {
-                chunk.tiles_drawn = drawn;
+            if drawn.is_some() {
+                chunk.tiles_drawn.clone_from(&drawn);
                 self.binned.push_front(Some(chunk));
                 self.passed = self.passed.wrapping_sub(1);
             } else {
@@ -143,17 +126,13 @@ impl Board {
             return None;
         }
         let drawn = target.map(|target| [target.width, target.height]);
-        let resolved = self.resolve.take_if(|&mut size| is_last && drawn.is_none_or(|drawn| drawn == size));
-        let grid = drawn.or(resolved)?.map(|size| (size as usize).div_ceil(TILE));
-        cost += resolved.map_or(0, |_| 32 * (grid[0] * grid[1]) as u64);
+        let resolved =
+            self.resolve.take_if(|delivery| is_last && drawn.is_none_or(|drawn| drawn == delivery.size));
+        let size = drawn.or(resolved.map(|delivery| delivery.size))?;
+        cost += resolved.map_or(0, |delivery| delivery.cost);
         let chunks = self.binned.drain(..count).flatten().collect();
         self.passed = self.passed.wrapping_add(count);
-        self.pass = Some(Arc::new(Pass {
-            chunks,
-            grid,
-            next_tile: AtomicUsize::new(0),
-            resolves: resolved.is_some(),
-        }));
+        self.pass = Some(Arc::new(Pass::new(chunks, size, resolved)));
         Some(cost)
     }
 }
@@ -199,8 +178,8 @@ impl Schedule {
         drop(self.work_until(board, scratch, |board| board.backlog() < limit));
     }
 
-    /// Works until all is drawn. With `resolve`, every tile of a plane of that size also goes to the loan.
-    pub fn finish(self: &Arc<Self>, resolve: Option<[u32; 2]>, scratch: &mut Scratch) {
+    /// Works until all is drawn.
+    pub fn finish(self: &Arc<Self>, resolve: Option<Delivery>, scratch: &mut Scratch) {
         if pool::has_lost_work() {
             return;
         }
@@ -209,8 +188,7 @@ impl Schedule {
         if let Some(pass) =
             board.pass.as_ref().filter(|_| !(board.recorded.is_empty() && board.binned.is_empty()))
         {
-            let tiles = pass.grid[0] * pass.grid[1];
-            board.cut_at = Some(pass.next_tile.swap(tiles, Ordering::Relaxed)).filter(|&drawn| drawn < tiles);
+            board.drawn = pass.cut_short();
         }
         let wanted = board.recorded.len().saturating_sub(1);
         self.recruit(&mut board, wanted);
@@ -237,7 +215,8 @@ impl Schedule {
         let (seen, start) = (self.version.load(Ordering::Acquire), Instant::now());
         MutexGuard::unlocked(board, || {
             while self.version.load(Ordering::Acquire) == seen && start.elapsed() < PATIENCE {
-                (0..16).for_each(|_| std::hint::spin_loop());
+                // The window system may be waiting for this processor.
+                std::thread::yield_now();
             }
         });
         self.version.load(Ordering::Acquire) != seen
@@ -282,7 +261,7 @@ impl Schedule {
                     dispatch!(self.isa, simd => chunk.bin(simd, &mut scratch.vertex));
                     Ok(())
                 };
-                let fault = MutexGuard::unlocked(board, || guarded(bin));
+                let fault = MutexGuard::unlocked(board, || Fault::during(bin));
                 if fault.is_some() {
                     chunk.scene.reset();
                 }
@@ -291,7 +270,10 @@ impl Schedule {
                 fault
             }
             Job::Draw(pass) => {
-                let fault = MutexGuard::unlocked(board, || self.draw(&pass, &mut scratch.raster));
+                let seat = Seat { number: scratch.seat, of: self.workers.lock().limit() + 1 };
+                let fault = MutexGuard::unlocked(board, || {
+                    pass.draw(self.isa, seat, &self.loan, &mut scratch.raster)
+                });
                 drop(pass);
                 // The last thread to leave ends the pass.
                 let ended = board.pass.take_if(|pass| Arc::strong_count(pass) == 1).and_then(Arc::into_inner);
@@ -305,49 +287,18 @@ impl Schedule {
         self.announce();
         true
     }
-
-    /// Draws tiles of the pass until none is left.
-    fn draw(&self, pass: &Pass, scratch: &mut raster::Scratch) -> Option<Fault> {
-        let target = pass.chunks.first().map_or(&self.nowhere, |chunk| &chunk.target);
-        let ([columns, rows], mut fault, mut lists) = (pass.grid, None, raster::Lists::default());
-        loop {
-            let tile = pass.next_tile.fetch_add(1, Ordering::Relaxed);
-            if tile >= columns * rows {
-                return fault;
-            }
-            // Going up the columns keeps threads out of each other's bands.
-            let (column, row) = (tile / rows, tile % rows);
-            fault = fault.or(guarded(|| {
-                let scenes =
-                    pass.chunks.iter().filter(|chunk| tile >= chunk.tiles_drawn).map(|chunk| &chunk.scene);
-                let drawn = dispatch!(self.isa, simd => {
-                    raster::draw_tile(simd, target, scenes, [column, row], &mut lists, scratch)
-                });
-                if pass.resolves {
-                    self.loan.call(column, row);
-                }
-                drawn
-            }));
-        }
-    }
 }
 
 impl Task for Schedule {
-    fn run(self: Arc<Self>) {
+    fn run(self: Arc<Self>, worker: usize) {
         let mut board = self.board.lock();
         if let Some(mut scratch) =
             board.spare_scratch.pop().or_else(|| MutexGuard::unlocked(&mut board, Scratch::new))
         {
+            scratch.seat = worker + 1;
             while !pool::should_yield() && (self.step(&mut board, &mut scratch) || self.watch(&mut board)) {}
             board.spare_scratch.push(scratch);
         }
         board.helpers = board.helpers.saturating_sub(1);
-    }
-}
-
-fn guarded(work: impl FnOnce() -> Result<(), OutOfMemory>) -> Option<Fault> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(result) => result.err().map(|OutOfMemory| Fault::OutOfMemory),
-        Err(payload) => Some(Fault::of(&*payload)),
     }
 }

@@ -72,6 +72,21 @@ impl<S: Simd> Positions<S> {
         Self { x: across + x, y: up + y }
     }
 
+    /// The corners of a rectangle, over and over.
+    #[inline(always)]
+    pub fn corners(simd: S, [left, bottom, right, top]: [f32; 4]) -> Self {
+        Self {
+            x: Floats::from_fn(simd, |lane| [left, right][lane & 1]),
+            y: Floats::from_fn(simd, |lane| [bottom, top][lane >> 1 & 1]),
+        }
+    }
+
+    /// As far to the right as up. Positions are whole numbers, so that is exact.
+    #[inline(always)]
+    pub fn moved(self, by: f32) -> Self {
+        Self { x: self.x + by, y: self.y + by }
+    }
+
     /// One of the primitive's own four planes.
     #[inline(always)]
     pub fn value(self, primitive: &Primitive, plane: usize) -> Floats<S> {

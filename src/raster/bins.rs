@@ -74,7 +74,15 @@ impl Bins {
         let ((columns, rows), word, shift) = (self.page(first), first % PAGE / WORD, first % WORD);
         for (lines, low, high) in [(columns, left, right), (rows, bottom, top)] {
             let (low, high) = (low >> TILE.ilog2(), (high - 1) >> TILE.ilog2());
-            // Nearly always all sixteen are in one or two lines. Each turn finishes a lane or more.
+            // Nearly always all sixteen are within a line of the first.
+            let near = (low[0] - 1).max(0);
+            if sign_bits((low - near) | (-high + (near + 2))) & live == 0 {
+                for (line, bits) in (near..near + 3).zip(&mut lines[near as usize..]) {
+                    bits[word] |= u32::from(!sign_bits((-low + line) | (high - line)) & live) << shift;
+                }
+                continue;
+            }
+            // Each turn finishes a lane or more.
             let mut rest = u32::from(live);
             while rest != 0 {
                 let lane = rest.trailing_zeros() as usize % LANES;

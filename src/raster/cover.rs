@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x4, i32x4};
+use fearless_simd::{f32x4, i32x4, i32x8};
 
 use super::batch::Stamp;
 use super::scene::{Edge, Primitive};
@@ -105,28 +105,57 @@ impl<S: Simd> Columns<S> {
     }
 }
 
-/// The values of an edge across a tile, as a sum of three parts.
+/// The values of the edges across a tile.
 struct Exact<S: Simd> {
-    lanes: Ints<S>,
-    columns: Lanes<u32>,
-    rows: Lanes<u32>,
+    /// Of each edge, in the first stamp.
+    lanes: [Ints<S>; 3],
+    /// The changes from one column of stamps to the next, and from one row. Each four lanes have those of all edges.
+    steps: [Ints<S>; 2],
+}
+
+/// Each column or row of stamps, in every lane.
+static NUMBERS: [[i32; 8]; STAMPS_ACROSS] = {
+    let (mut table, mut i) = ([[0; 8]; STAMPS_ACROSS], 0);
+    while i < STAMPS_ACROSS {
+        table[i] = [i as i32; 8];
+        i += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn repeated<S: Simd>(eight: i32x8<S>) -> Ints<S> {
+    eight.combine(eight)
+}
+
+/// One edge's value in every lane, where `ORDER` has its number four times.
+#[inline(always)]
+fn of_edge<const ORDER: i32, S: Simd>(values: Ints<S>) -> Ints<S> {
+    shuffle::<ORDER, S>(values.bitcast(), values.bitcast()).bitcast()
 }
 
 impl<S: Simd> Exact<S> {
     #[inline(always)]
-    fn new(simd: S, a: i32, b: i32, c: i32) -> Self {
-        let stamps = Ints::from_fn(simd, |stamp| (stamp * STAMP) as i32);
-        let lanes = Ints::load_array(simd, LANE_X) * a + Ints::load_array(simd, LANE_Y) * b + c;
-        let mut exact = Self { lanes, columns: Lanes([0; LANES]), rows: Lanes([0; LANES]) };
-        exact.columns.store(stamps * a);
-        exact.rows.store(stamps * b);
-        exact
+    fn new(a: i32x4<S>, b: i32x4<S>, c: i32x4<S>) -> Self {
+        let (x, y) = (Ints::load_array(a.simd, LANE_X), Ints::load_array(a.simd, LANE_Y));
+        let (across, up) = (a << STAMP.ilog2(), b << STAMP.ilog2());
+        Self {
+            lanes: [x * a[0] + y * b[0] + c[0], x * a[1] + y * b[1] + c[1], x * a[2] + y * b[2] + c[2]],
+            steps: [repeated(across.combine(across)), repeated(up.combine(up))],
+        }
     }
 
+    /// The lanes of a stamp that are outside some edge.
     #[inline(always)]
-    fn at(&self, column: usize, row: usize) -> Ints<S> {
-        let simd = self.lanes.simd;
-        self.lanes + (Ints::splat(simd, self.columns[column] as i32) + self.rows[row] as i32)
+    fn outside(&self, column: usize, row: usize) -> u16 {
+        let (simd, [a, b, c]) = (self.steps[0].simd, self.lanes);
+        let moved = self.steps[0] * repeated(i32x8::load_array_ref(simd, &NUMBERS[column]))
+            + self.steps[1] * repeated(i32x8::load_array_ref(simd, &NUMBERS[row]));
+        sign_bits(
+            (a + of_edge::<0x00, S>(moved))
+                | (b + of_edge::<0x55, S>(moved))
+                | (c + of_edge::<0xaa, S>(moved)),
+        )
     }
 }
 
@@ -157,6 +186,8 @@ pub struct Coverage<'a> {
     /// The tile's lower left pixel, from the primitive's origin.
     pub corner: [f32; 2],
     count: usize,
+    /// The stamps after this many are whole.
+    partial: usize,
     places: [u8; 2 * PLACES + STAMPS_ACROSS],
     masks: [u16; PLACES],
 }
@@ -177,7 +208,7 @@ impl Runs {
 impl<'a> Coverage<'a> {
     /// `filler` is any primitive.
     pub fn new(filler: &'a Primitive) -> Self {
-        Self { primitive: filler, corner: [0.0; 2], count: 0, places: [0; _], masks: [0; _] }
+        Self { primitive: filler, corner: [0.0; 2], count: 0, partial: 0, places: [0; _], masks: [0; _] }
     }
 
     #[inline(always)]
@@ -189,6 +220,13 @@ impl<'a> Coverage<'a> {
     #[inline(always)]
     pub fn masks_mut(&mut self) -> impl Iterator<Item = (u8, &mut u16)> {
         self.places.iter().copied().zip(&mut self.masks[..self.count])
+    }
+
+    /// Like [`Self::masks_mut`]: the stamps at the edges, then those that are whole.
+    #[inline(always)]
+    pub fn split_mut(&mut self) -> [impl Iterator<Item = (u8, &mut u16)>; 2] {
+        let (partial, whole) = self.masks[..self.count].split_at_mut(self.partial);
+        [self.places.iter().copied().zip(partial), self.places[self.partial..].iter().copied().zip(whole)]
     }
 
     /// Puts the stamps that have a fragment into `room`, and returns their number.
@@ -226,7 +264,7 @@ impl<'a> Coverage<'a> {
         const SIDE: f32 = STAMP as f32;
         let Rect { left, bottom, right, top } = within_tile(primitive.rect(), corner);
         let (x, y) = (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
-        (self.primitive, self.corner, self.count) = (primitive, [x as f32, y as f32], 0);
+        (self.primitive, self.corner, self.count, self.partial) = (primitive, [x as f32, y as f32], 0, 0);
         let at_corner = |i: usize| {
             let Edge { a, b, c } = edges[i];
             (c + i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y)).clamp(-FAR, FAR) as i32
@@ -259,11 +297,7 @@ impl<'a> Coverage<'a> {
         let [from, to] =
             Columns::new(simd, [up(left), up(bottom), down(right), down(top)]).cut(slope, inner, away);
         let (from, to) = (from.max(first).min(end), to.max(first).min(end));
-        let exact = [
-            Exact::new(simd, a[0], b[0], c[0]),
-            Exact::new(simd, a[1], b[1], c[1]),
-            Exact::new(simd, a[2], b[2], c[2]),
-        ];
+        let exact = Exact::new(a, b, c);
         let (columns, rows) = (tile_lanes(&COLUMNS, left, right), tile_lanes(&ROWS, bottom, top));
 
         let crossed = down(bottom) as usize..up(top) as usize;
@@ -274,11 +308,10 @@ impl<'a> Coverage<'a> {
         } else {
             self.append(&crossed, [Runs::new(first, end)]);
         }
+        self.partial = self.count;
         for (place, mask) in self.masks_mut() {
             let (column, row) = (usize::from(place) % STAMPS_ACROSS, usize::from(place) / STAMPS_ACROSS);
-            let outside =
-                sign_bits(exact[0].at(column, row) | exact[1].at(column, row) | exact[2].at(column, row));
-            *mask = !outside & columns[column] & rows[row];
+            *mask = !exact.outside(column, row) & columns[column] & rows[row];
         }
         if fills {
             self.append(&crossed, [Runs::new(from, to)]);

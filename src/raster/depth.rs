@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering;
 
 use super::batch::{Batch, Positions, Stamp, Tiles};
-use super::cover::Coverage;
+use super::cover::{Coverage, within_tile};
 use super::scene::DEPTH;
 use super::stencil::{Side, Steps};
 use super::{Compare, State, Target, quantize_depth};
-use crate::image::OutOfMemory;
 use crate::image::tile::{STAMP, STAMPS_ACROSS, Stamps};
+use crate::image::{OutOfMemory, Rect};
 use crate::sample::Comparator;
 use crate::simd::*;
 
@@ -16,6 +16,8 @@ use crate::simd::*;
 pub struct Tests {
     pub func: Option<Compare>,
     comparator: Comparator,
+    /// The comparison is known to pass lesser depths and to fail greater ones.
+    keeps_least: bool,
     pub writes_depth: bool,
     bounds: Option<[i32; 2]>,
     stencil: Option<Steps>,
@@ -48,6 +50,7 @@ impl Tests {
         Self {
             func,
             comparator: func.unwrap_or(Compare::Always).comparator(),
+            keeps_least: false,
             writes_depth: func.is_some() && state.depth_write,
             bounds: bits
                 .zip(state.depth_bounds)
@@ -129,12 +132,15 @@ impl Tests {
             _ => [bounds, bounds & lane_bits(nearer)],
         };
         if let Some(depth) = buffers.depth.as_mut().filter(|_| self.writes_depth) {
-            // Without a stencil test, the store need not wait for the mask to leave the vectors and come back.
-            let written = match self.stencil {
-                Some(_) => lanes_of(simd, passed),
-                None => lanes_of(simd, bounds) & nearer.to_vector(),
+            // In the common case, the store need not wait for the mask to leave the vectors and come back.
+            let kept = match self.stencil {
+                None if self.keeps_least => (incoming | lanes_of(simd, !bounds))
+                    .cast_unsigned()
+                    .min(stored.cast_unsigned())
+                    .cast_signed(),
+                _ => stored ^ (stored ^ incoming) & lanes_of(simd, passed),
             };
-            (stored ^ (stored ^ incoming) & written).store_array(bytemuck::cast_mut(&mut depth.0[place]));
+            kept.store_array(bytemuck::cast_mut(&mut depth.0[place]));
         }
         Survivors { bounds, stencil, depth: if self.reports { passed } else { 0 } }
     }
@@ -144,8 +150,9 @@ impl Tests {
     fn specialized<'a, R>(&self, buffers: Buffers<'a>, run: impl FnOnce(Self, Buffers<'a>) -> R) -> R {
         const COUNTING: Option<Steps> = Some(Steps { compares: false, writes: true });
         const MASKING: Option<Steps> = Some(Steps { compares: true, writes: false });
-        let Some(comparator) = self.comparator.unbiased() else { return run(*self, buffers) };
-        let unbounded = Self { comparator, bounds: None, reports: true, ..*self };
+        let general = Self { keeps_least: false, ..*self };
+        let Some(comparator) = self.comparator.as_less() else { return run(general, buffers) };
+        let unbounded = Self { comparator, keeps_least: true, bounds: None, reports: true, ..*self };
         match (buffers, self.stencil, self.bounds, self.writes_depth) {
             (Buffers { depth: Some(depth), .. }, None, None, true) => run(
                 Self { stencil: None, writes_depth: true, ..unbounded },
@@ -171,7 +178,7 @@ impl Tests {
                 Self { stencil: Some(steps), ..unbounded },
                 Buffers { depth: Some(depth), stencil: Some(stencil) },
             ),
-            (buffers, ..) => run(*self, buffers),
+            (buffers, ..) => run(general, buffers),
         }
     }
 
@@ -227,21 +234,44 @@ pub fn test_large<S: Simd>(
     tiles: &mut Tiles<'_>,
 ) -> Result<bool, OutOfMemory> {
     let (primitive, [x, y], mut left) = (coverage.primitive, coverage.corner, 0);
+    let Rect { left: low, bottom, right, top } = within_tile(primitive.rect(), batch.corner);
+    // Rounding keeps order, so the depths at the corners are the extremes.
+    let at = Positions::corners(
+        simd,
+        [x + low as f32, y + bottom as f32, x + (right - 1) as f32, y + (top - 1) as f32],
+    );
+    let (extremes, offset) = (at.value(primitive, DEPTH), primitive.depth_offset);
+    let is_plain =
+        offset == 0.0 && (extremes.simd_ge(tests.range[0]) & extremes.simd_le(tests.range[1])).all_true();
     let mut terms = [[Floats::splat(simd, 0.0); 2]; STAMPS_ACROSS];
-    for (i, terms) in terms.iter_mut().enumerate() {
-        *terms = Positions::at(simd, x + (i * STAMP) as f32, y + (i * STAMP) as f32).terms(primitive, DEPTH);
+    let mut at = Positions::at(simd, x, y);
+    for terms in &mut terms {
+        (*terms, at) = (at.terms(primitive, DEPTH), at.moved(STAMP as f32));
     }
     tests.specialized(
         tests.buffers(batch, tiles)?,
         #[inline(always)]
         |tests, mut buffers| {
-            let offset = primitive.depth_offset;
-            for (place, mask) in coverage.masks_mut() {
-                let depths = terms[usize::from(place) % STAMPS_ACROSS][0]
-                    + terms[usize::from(place) / STAMPS_ACROSS][1];
-                let stamp = Stamp { primitive, x, y, mask: *mask, place };
-                *mask = tests.apply(&stamp, tests.quantize(depths, offset), &mut buffers).depth;
-                left |= *mask;
+            macro_rules! test {
+                ($stamps:expr, $depths:ident => $incoming:expr, $mask:ident => $covered:expr) => {
+                    for (place, $mask) in $stamps {
+                        let (column, row) =
+                            (usize::from(place) % STAMPS_ACROSS, usize::from(place) / STAMPS_ACROSS);
+                        let ($depths, stamp) = (
+                            terms[column][0] + terms[row][1],
+                            Stamp { primitive, x, y, mask: $covered, place },
+                        );
+                        *$mask = tests.apply(&stamp, $incoming, &mut buffers).depth;
+                        left |= *$mask;
+                    }
+                };
+            }
+            if is_plain && tests.keeps_least {
+                let [partial, whole] = coverage.split_mut();
+                test!(partial, depths => round(depths), mask => *mask);
+                test!(whole, depths => round(depths), mask => u16::MAX);
+            } else {
+                test!(coverage.masks_mut(), depths => tests.quantize(depths, offset), mask => *mask);
             }
         },
     );

@@ -55,6 +55,7 @@ impl<'a> Found<'a> {
                     rest &= rest - 1;
                     // Another thread may have made them, so all are asked for before the first is needed.
                     prefetch(primitive);
+                    prefetch(primitive.part(Primitive::PARTS / 2));
                     prefetch(primitive.part(Primitive::PARTS - 1));
                     primitive
                 },

@@ -9,8 +9,8 @@ use super::scene::{Primitive, Scene};
 use super::shade::{self, Scratch};
 use super::waiting::Waiting;
 use super::{Target, clear, depth, output, stencil, stipple, watch};
-use crate::image::OutOfMemory;
 use crate::image::tile::TILE;
+use crate::image::{Ahead, OutOfMemory};
 use crate::simd::*;
 
 /// Stamps are tested when this many have gathered, across primitives.
@@ -31,17 +31,19 @@ struct Painter<'a, 's> {
     /// Whether the pipeline's primitives can change anything in this tile.
     rasterizes: bool,
     tiles: Tiles<'a>,
+    ahead: Ahead,
     waiting: &'s mut Waiting<'a>,
     scratch: &'s mut Scratch,
 }
 
-/// Draws all that `scenes` have in one tile of `target`.
+/// Draws all that `scenes` have in one tile of `target`, and meanwhile asks for the memory `ahead`.
 #[simd]
 pub fn draw_tile<'a, S: Simd>(
     simd: S,
     target: &'a Target,
     scenes: impl Iterator<Item = &'a Scene>,
     [column, row]: [usize; 2],
+    mut ahead: Ahead,
     lists: &mut Lists<'a>,
     scratch: &mut Scratch,
 ) -> Result<(), OutOfMemory> {
@@ -54,8 +56,9 @@ pub fn draw_tile<'a, S: Simd>(
         .get_or_insert_with(|| (Covered::new(&scene.primitives[0]), Coverage::new(&scene.primitives[0])));
     waiting.clear();
     found.clear();
-    let mut painter =
-        Painter { batch, rasterizes: false, tiles: Tiles::lock(target, column, row), waiting, scratch };
+    let tiles = Tiles::lock(target, column, row);
+    tiles.color[0].iter().for_each(|tile| ahead.push(tile.memory()));
+    let mut painter = Painter { batch, rasterizes: false, tiles, ahead, waiting, scratch };
     for scene in scenes {
         for page in 0..scene.bins.pages() {
             found.gather(simd, scene, page, [column, row]);
@@ -125,6 +128,7 @@ impl<'a> Painter<'a, '_> {
         coverage: &mut Coverage<'a>,
     ) -> Result<(), OutOfMemory> {
         let Batch { scene, pipeline, corner, .. } = self.batch;
+        self.ahead.advance();
         coverage.find(simd, &scene.edges(primitive), primitive, corner);
         let alone = coverage.count() >= WORTH_TESTING_ALONE && !pipeline.stippled;
         let Some(tests) = pipeline.early.as_ref().filter(|_| alone) else {
@@ -162,12 +166,13 @@ impl<'a> Painter<'a, '_> {
     /// Runs the stages that come before shading on the newest stamps.
     #[inline(never)]
     fn test<S: Simd>(&mut self, simd: S) -> Result<(), OutOfMemory> {
-        let Self { batch, tiles, waiting, .. } = self;
+        let Self { batch, tiles, waiting, ahead, .. } = self;
         let (pipeline, stamps) = (batch.pipeline, waiting.untested());
         let mut kept = stamps.len();
         if kept == 0 {
             return Ok(());
         }
+        ahead.advance();
         if let Kind::Pixels(Pixels::Stencil(write_mask)) = pipeline.kind {
             stencil::write_pixels(batch, stamps, write_mask, tiles)?;
             waiting.keep(batch, 0);
@@ -193,16 +198,18 @@ impl<'a> Painter<'a, '_> {
 
     #[inline(never)]
     fn shade<S: Simd>(&mut self, simd: S) -> Result<(), OutOfMemory> {
-        let Self { tiles, waiting, scratch, .. } = self;
+        let Self { tiles, waiting, scratch, ahead, .. } = self;
         waiting.drain(|batch, stamps| {
             if let Some(watch) = &batch.state.watch {
                 return watch::draw(simd, batch, watch, stamps, tiles, scratch);
             }
             stamps.chunks_mut(BATCH).try_for_each(|stamps| {
+                ahead.advance();
                 if let Some(color) = shade::shared_color(simd, batch, stamps) {
                     return output::write(simd, batch, stamps, |_| color, tiles);
                 }
                 shade::shade(simd, batch, stamps, scratch);
+                ahead.advance();
                 if let Some(tests) = &batch.pipeline.late {
                     depth::test_late(simd, batch, tests, stamps, scratch.depths(batch), tiles)?;
                 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::batch::{Batch, Stamp};
 use super::scene::Scene;
-use super::setup::{Corner, Frame, Origin};
+use super::setup::{Frame, Origin};
 use crate::image::tile::{STAMP, lane_of};
 use crate::image::{Rect, lengthen};
 use crate::simd::*;
@@ -32,20 +32,36 @@ pub(super) fn row_lanes(four_pixels: u32, y: usize) -> u16 {
 }
 
 impl Scene {
+    /// Takes `count` more words, which hold anything, and says where they start.
+    fn add_words(&mut self, count: usize) -> usize {
+        let start = self.word_count;
+        if self.words.len() < start + count {
+            lengthen(&mut self.words, start + count, 0);
+        }
+        self.word_count += count;
+        start
+    }
+
     /// Stores the part `visible` of a bitmap whose lower left pixel is `corner`, and says where.
     pub fn store_bitmap(&mut self, visible: Rect, corner: [i32; 2], row_bytes: usize, bits: &[u8]) -> u32 {
         let (columns, rows) =
             (stamp_span(visible.left, visible.right), stamp_span(visible.bottom, visible.top));
-        let start = self.words.len();
-        lengthen(&mut self.words, start + columns.len() * rows.len(), 0);
+        let start = self.add_words(columns.len() * rows.len());
+        let words = &mut self.words[start..self.word_count];
+        words.fill(0);
         for y in visible.bottom..visible.top {
             let row = &bits[(y - corner[1]) as usize * row_bytes..][..row_bytes];
+            let stamps = &mut words[(y as usize / STAMP - rows.start) * columns.len()..][..columns.len()];
+            // A byte of the row makes two stamps. The first stamp may start before the row does.
+            let x = (columns.start * STAMP) as i32 - corner[0];
             let byte = |at: i32| u32::from(row.get(at as usize).copied().unwrap_or(0));
-            let stamps = &mut self.words[start + (y as usize / STAMP - rows.start) * columns.len()..];
-            for (stamp, column) in stamps.iter_mut().zip(columns.clone()) {
-                let x = (column * STAMP) as i32 - corner[0];
-                let window = byte(x >> 3) << 8 | byte((x >> 3) + 1);
-                *stamp |= u32::from(row_lanes(window >> (12 - (x & 7)), y as usize));
+            let mut window = byte(x >> 3);
+            for (at, two) in ((x >> 3) + 1..).zip(stamps.chunks_mut(2)) {
+                window = window << 8 | byte(at);
+                two[0] |= u32::from(row_lanes(window >> (12 - (x & 7)), y as usize));
+                if let [_, second] = two {
+                    *second |= u32::from(row_lanes(window >> (8 - (x & 7)), y as usize));
+                }
             }
         }
         start as u32
@@ -55,8 +71,8 @@ impl Scene {
     /// is handed the same memory each time.
     pub fn store_pixels(&mut self, rect: Rect, mut fill: impl FnMut(i32, &mut [u32])) -> u32 {
         let (columns, rows) = (stamp_span(rect.left, rect.right), stamp_span(rect.bottom, rect.top));
-        let (start, stride) = (self.words.len(), columns.len() * LANES);
-        lengthen(&mut self.words, start + stride * rows.len(), 0);
+        let stride = columns.len() * LANES;
+        let start = self.add_words(stride * rows.len());
         let mut row = vec![0; columns.len() * STAMP];
         for y in rect.bottom..rect.top {
             fill(y, &mut row[rect.left as usize % STAMP..][..rect.width()]);
@@ -68,9 +84,8 @@ impl Scene {
 
     /// Adds what was stored at `words` for `origin.limit`, at one depth.
     pub fn rectangle(&mut self, origin: &Origin, depth: f32, words: u32) {
-        let corner = Corner { values: [depth, 1.0, 0.0, 0.0], ..Corner::default() };
         if let Some(frame) = Frame::new(origin.limit, origin.limit) {
-            self.add(frame.primitive(origin, &corner, [[0.0; 2]; 4], words as usize));
+            self.add(frame.level_primitive(origin, [depth, 1.0, 0.0, 0.0], words as usize));
         }
     }
 }
@@ -80,7 +95,9 @@ impl Stamp<'_> {
     #[inline(always)]
     pub(super) fn number_in_rectangle(&self) -> usize {
         let rect = self.primitive.rect();
-        self.y as usize / STAMP * stamp_span(rect.left, rect.right).len() + self.x as usize / STAMP
+        // Adding 2^23 leaves a whole number in the low bits.
+        let stamps = |pixels: f32| ((pixels + 8_388_608.0).to_bits() & 0xffff) as usize / STAMP;
+        stamps(self.y) * stamp_span(rect.left, rect.right).len() + stamps(self.x)
     }
 }
 
@@ -96,6 +113,9 @@ impl Batch<'_> {
 #[simd]
 pub(super) fn colors<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], out: &mut Colors) {
     for (i, stamp) in (0..BATCH).zip(stamps) {
-        Color::unpack(Ints::load_array_ref(simd, bytemuck::cast_ref(batch.pixels(stamp)))).store(out, i);
+        let (pixels, Rect { left, right, .. }) = (batch.pixels(stamp), stamp.primitive.rect());
+        // The processor does not foresee the step to the rows above.
+        prefetch(std::ptr::from_ref(pixels).wrapping_add(2 * stamp_span(left, right).len()));
+        Color::unpack(Ints::load_array_ref(simd, bytemuck::cast_ref(pixels))).store(out, i);
     }
 }

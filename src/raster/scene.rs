@@ -8,7 +8,7 @@ use super::bins::Bins;
 use super::pipeline::{Kind, Layout, Pipeline};
 use super::{State, Target};
 use crate::image::{Rect, lengthen, make_room};
-use crate::simd::{Ints, LANES, Simd};
+use crate::simd::{Ints, LANES, Simd, prefetch};
 
 /// The pixel at x, y from the origin is inside where `a * x + b * y + c >= 0`.
 #[derive(Clone, Copy, Default)]
@@ -124,14 +124,16 @@ pub struct Scene {
     pub states: Vec<State>,
     /// The values to interpolate, vertex by vertex, as each pipeline's [`Layout`] says.
     pub varyings: Vec<[f32; 4]>,
-    /// The stamps of bitmaps and pixel rectangles.
-    pub words: Vec<u32>,
+    /// The stamps of bitmaps and pixel rectangles. Those after `word_count` are left over from earlier use.
+    pub(super) words: Vec<u32>,
+    pub word_count: usize,
     pub(super) pipelines: Vec<Pipeline>,
     pub(super) primitives: Primitives,
     wide_edges: Vec<[Edge; 3]>,
     pub(super) planes: Vec<Plane>,
     pub(super) bins: Bins,
     pub(super) area: u64,
+    tests_depth: bool,
 }
 
 impl Scene {
@@ -150,13 +152,18 @@ impl Scene {
     pub fn reset(&mut self) {
         self.states.clear();
         self.varyings.clear();
-        self.words.clear();
+        self.word_count = 0;
         self.bins.clear();
         self.pipelines.clear();
         self.primitives.length = 0;
         self.wide_edges.clear();
         self.planes.clear();
-        self.area = 0;
+        (self.area, self.tests_depth) = (0, false);
+    }
+
+    /// Whether a tile's depths may be needed.
+    pub fn may_test_depth(&self, tile: [usize; 2]) -> bool {
+        self.tests_depth && self.bins.may_touch(tile)
     }
 
     /// A rough measure of the time that drawing takes, in stamps.
@@ -171,6 +178,7 @@ impl Scene {
                 && (last.draw == draw || self.states[state].watch.is_none())
         };
         if !self.pipelines.last().is_some_and(same) {
+            self.tests_depth |= self.states[state].depth_test.is_some() && !matches!(kind, Kind::Clear(_));
             make_room(&mut self.pipelines, 1);
             self.pipelines.push(Pipeline::new(target, &self.states[state], state, kind, *layout, draw));
         }
@@ -189,7 +197,11 @@ impl Scene {
         self.bins.add_lanes(first, ((1_u32 << count) - 1) as u16, bounds);
         self.area += (count as i32 * (right[0] - left[0]) * (top[0] - bottom[0])) as u64;
         self.primitives.length = first + count;
-        self.primitives.room(first)
+        let room = self.primitives.room(first);
+        // The next sixteen are not likely to be in a cache.
+        let next = room.as_ptr_range().end.cast::<[u8; 64]>();
+        (0..size_of_val(room) / 64).for_each(|line| prefetch(next.wrapping_add(line)));
+        room
     }
 
     #[inline(always)]

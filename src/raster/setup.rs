@@ -164,27 +164,36 @@ impl Frame {
         })
     }
 
+    /// A primitive with no edges, whose values are the same all over.
+    #[inline(always)]
+    pub(super) fn level_primitive(&self, origin: &Origin, values: [f32; 4], extra: usize) -> Primitive {
+        let Rect { left, bottom, right, top } = self.bounds;
+        Primitive {
+            origin: self.origin.map(|at| at as i16),
+            pipeline: origin.pipeline,
+            back_facing: origin.back_facing.into(),
+            at_origin: values,
+            vertices: origin.vertices,
+            extra: extra as u32,
+            bounds: [left as i16, bottom as i16, right as i16, top as i16],
+            ..Primitive::default()
+        }
+    }
+
     /// A primitive with no edges, whose values are those of `first` there.
     #[inline(always)]
-    pub(super) fn primitive(
+    fn primitive(
         &self,
         origin: &Origin,
         first: &Corner,
         gradients: [[f32; 2]; 4],
         extra: usize,
     ) -> Primitive {
-        let Rect { left, bottom, right, top } = self.bounds;
+        let at_origin = std::array::from_fn(|i| self.at_origin(first, first.values[i], gradients[i]));
         Primitive {
-            origin: self.origin.map(|at| at as i16),
-            pipeline: origin.pipeline,
-            back_facing: origin.back_facing.into(),
-            at_origin: std::array::from_fn(|i| self.at_origin(first, first.values[i], gradients[i])),
             per_column: gradients.map(|[per_column, _]| per_column),
             per_row: gradients.map(|[_, per_row]| per_row),
-            vertices: origin.vertices,
-            extra: extra as u32,
-            bounds: [left as i16, bottom as i16, right as i16, top as i16],
-            ..Primitive::default()
+            ..self.level_primitive(origin, at_origin, extra)
         }
     }
 }
@@ -329,14 +338,14 @@ impl Scene {
 
     /// Adds a square point. With `mapped`, planes for s and t run from 0 to 1 across it, t in the
     /// direction given, and the square is grown by the number of subpixels given.
-    #[inline]
+    #[inline(always)]
     pub fn point(&mut self, origin: &Origin, at: &Corner, size: f32, mapped: Option<(f32, i32)>) {
         // Moving an aliased point by the least step gives its ties to the pixel that `floor` names.
         let (grow, nudge) = mapped.map_or((0, 1), |(_, grow)| (grow, 0));
         let centre = Corner { x: at.x + nudge, y: at.y + nudge, ..*at };
         let whole = centers_around([&centre; 3], [(size * HALF as f32) as i32 + grow; 2]);
         if let Some(frame) = Frame::new(whole, origin.limit) {
-            self.add(frame.primitive(origin, at, [[0.0; 2]; 4], self.planes.len()));
+            self.add(frame.level_primitive(origin, at.values, self.planes.len()));
             if let Some((upwards, _)) = mapped {
                 let gradients = [[1.0 / size, 0.0], [0.0, upwards / size]];
                 self.planes.extend(gradients.map(|gradient| frame.plane(at, 0.5, gradient, size)));

@@ -40,10 +40,10 @@ pub struct Comparator {
 }
 
 impl Comparator {
-    /// The same comparison in a form that the compiler knows to save an addition, if it has one.
+    /// If this is `Less` or `LessOrEqual`: the same, in a form that the compiler knows to save an addition.
     #[inline(always)]
-    pub fn unbiased(self) -> Option<Self> {
-        (self.bias == 0).then_some(Self { bias: 0, ..self })
+    pub fn as_less(self) -> Option<Self> {
+        (self.bias == 0 && matches!(self.limit, 0 | 1)).then_some(Self { bias: 0, ..self })
     }
 
     #[inline(always)]

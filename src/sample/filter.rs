@@ -87,7 +87,7 @@ pub fn fetch_colors<S: Simd>(
         bilinear(square, place, i % BATCH).store(out, i % BATCH);
     }
     for i in set_bits(stamps & !(one_texel | one_square)) {
-        bilinear(sorted(image.gather(simd, &offsets[i % BATCH])), place, i % BATCH).store(out, i % BATCH);
+        bilinear(image.gather(simd, &offsets[i % BATCH]), place, i % BATCH).store(out, i % BATCH);
     }
 }
 

@@ -109,11 +109,13 @@ pub fn gather_records<'a, S: Simd>(simd: S, record: impl Fn(usize) -> &'a [f32; 
 
 #[inline(always)]
 fn every_fourth<'a, S: Simd>(simd: S, record: impl Fn(usize) -> &'a [f32; 4], first: usize) -> Floats<S> {
-    let low =
-        f32x4::load_array_ref(simd, record(first)).combine(f32x4::load_array_ref(simd, record(first + 4)));
-    let high = f32x4::load_array_ref(simd, record(first + 8))
-        .combine(f32x4::load_array_ref(simd, record(first + 12)));
-    low.combine(high)
+    joined(simd, [record(first), record(first + 4), record(first + 8), record(first + 12)])
+}
+
+#[inline(always)]
+fn joined<S: Simd>(simd: S, [a, b, c, d]: [&[f32; 4]; 4]) -> Floats<S> {
+    let low = f32x4::load_array_ref(simd, a).combine(f32x4::load_array_ref(simd, b));
+    low.combine(f32x4::load_array_ref(simd, c).combine(f32x4::load_array_ref(simd, d)))
 }
 
 /// The inverse of [`from_records`].

@@ -169,21 +169,24 @@ pub fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
 pub struct Squares<'a> {
     values: &'a [u32],
     stride: usize,
-    /// Every offset below this has its whole square inside `values`.
+    /// Every offset below this has its whole square, and [`Self::SPARE`] more, inside `values`.
     limit: usize,
 }
 
 impl<'a> Squares<'a> {
+    /// The values after the last square that may be loaded with it.
+    pub const SPARE: usize = 2;
+
     #[inline(always)]
     pub fn new(values: &'a [u32], stride: usize) -> Self {
-        Self { values, stride, limit: values.len().saturating_sub(stride).saturating_sub(1) }
+        Self { values, stride, limit: values.len().saturating_sub(stride).saturating_sub(1 + Self::SPARE) }
     }
 
     /// The two values at `offset`, and the two in the next row.
     #[inline(always)]
     pub fn get(&self, offset: usize) -> [u64; 2] {
         assert!(offset < self.limit);
-        // SAFETY: `offset + stride + 1` is inside the slice, by the definition of `limit`.
+        // SAFETY: `offset + stride + 3` is inside the slice, by the definition of `limit`.
         unsafe {
             let first = self.values.as_ptr().add(offset);
             [first.cast::<u64>().read_unaligned(), first.add(self.stride).cast::<u64>().read_unaligned()]
@@ -209,29 +212,37 @@ impl<'a> Squares<'a> {
         Ints::load_array(simd, values)
     }
 
-    /// The squares at 16 offsets: the first row's pairs for lanes 0 and 1 of each quad, then for
-    /// lanes 2 and 3, then the same of the next row. Plain loads beat the gather instructions.
+    /// The squares at 16 offsets: lower left, lower right, upper left and upper right. Plain loads beat
+    /// the gather instructions.
     #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> [Floats<S>; 4] {
+    pub fn gather<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> [Ints<S>; 4] {
         self.check(simd, offsets);
-        let mut pairs = [[0.0_f64; 8]; 4];
         let first_row = self.values.as_ptr();
-        let second_row = first_row.wrapping_add(self.stride).map_addr(opaque);
-        for (pair, [left, right]) in offsets.as_chunks().0.iter().enumerate() {
-            // SAFETY: as in `get`, for every lane. Being volatile keeps an offset a load, where the
-            // compiler would pick it out of the vector above, which is slower.
-            unsafe {
-                let (left, right) =
-                    (std::ptr::read_volatile(left) as usize, std::ptr::read_volatile(right) as usize);
-                for (vector, row) in [(pair & 1, first_row), (2 | pair & 1, second_row)] {
-                    pairs[vector][pair & !1] = row.add(left).cast::<f64>().read_unaligned();
-                    pairs[vector][pair | 1] = row.add(right).cast::<f64>().read_unaligned();
-                }
-            }
-        }
-        let vector = |i: usize| fearless_simd::f64x8::load_array(simd, pairs[i]);
-        [vector(0).bitcast(), vector(1).bitcast(), vector(2).bitcast(), vector(3).bitcast()]
+        let rows = [first_row, first_row.wrapping_add(self.stride).map_addr(opaque)];
+        // SAFETY: as in `get`, for every lane. Being volatile keeps an offset a load, where the compiler
+        // would pick it out of the vector above, which is slower.
+        let fours = |lane: usize| unsafe {
+            let offset = std::ptr::read_volatile(&offsets[lane]) as usize;
+            [rows[0].add(offset).cast::<[f32; 4]>().read(), rows[1].add(offset).cast::<[f32; 4]>().read()]
+        };
+        let [a, b] = [
+            column(simd, fours(0), fours(4), fours(8), fours(12)),
+            column(simd, fours(1), fours(5), fours(9), fours(13)),
+        ];
+        let [c, d] = [
+            column(simd, fours(2), fours(6), fours(10), fours(14)),
+            column(simd, fours(3), fours(7), fours(11), fours(15)),
+        ];
+        let (lower, upper) = (transpose([a[0], b[0], c[0], d[0]]), transpose([a[1], b[1], c[1], d[1]]));
+        [lower[0].bitcast(), lower[1].bitcast(), upper[0].bitcast(), upper[1].bitcast()]
     }
+}
+
+type Rows = [[f32; 4]; 2];
+
+#[inline(always)]
+fn column<S: Simd>(simd: S, a: Rows, b: Rows, c: Rows, d: Rows) -> [Floats<S>; 2] {
+    [joined(simd, [&a[0], &b[0], &c[0], &d[0]]), joined(simd, [&a[1], &b[1], &c[1], &d[1]])]
 }
 
 /// `value`, of which the compiler then knows nothing. It keeps scalar code from being merged into

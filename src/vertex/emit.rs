@@ -4,7 +4,7 @@ use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker, fan};
 use super::record::{BLOCKS, Job};
-use super::{MAX_WIDTH, PolygonMode, program, triangles, varyings};
+use super::{MAX_WIDTH, Points, PolygonMode, program, triangles, varyings};
 use crate::image::{Rect, lengthen};
 use crate::raster::{Corner, Frame, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
 use crate::simd::*;
@@ -36,6 +36,8 @@ pub struct Emitter<'a> {
     /// Triangles are cut to the viewport here, since the clipper lets them reach the guard band.
     pub in_viewport: Rect,
     line_width: i32,
+    /// Unless each vertex has its own size.
+    point_shape: Option<PointShape>,
     /// The blocks with a vertex of some primitive. Only those are lit.
     used: [bool; BLOCKS],
 }
@@ -54,6 +56,12 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
 
     let drawable = to.scene.states[to.state].drawable(to.target);
     let watched = to.scene.states[to.state].watch.is_some();
+    let points = &job.state.points;
+    let sized = job
+        .state
+        .program
+        .as_ref()
+        .map_or(points.attenuation != [1.0, 0.0, 0.0], |shading| shading.point_size);
     let mut emitter = Emitter {
         to,
         job,
@@ -64,12 +72,13 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
         drawable,
         in_viewport: drawable.intersect(Rect::new(view.x, view.y, view.width, view.height)),
         line_width: ((job.state.lines.width.min(MAX_WIDTH) + 0.5) as i32).max(1),
+        point_shape: (!sized).then(|| point_shape(points, points.size)),
         used: [false; BLOCKS],
     };
     match Walker::new(job, window, &work.vertices, &mut work.clipper, false) {
         // A watched draw takes the general way, which tests compare with the other.
         Some(mut walker) if walker.plain && !watched => triangles::walk(simd, &mut walker, &mut emitter),
-        Some(mut walker) => walker.all(&mut emitter),
+        Some(mut walker) => walker.all(simd, job.elements, &mut emitter),
         None => {}
     }
 
@@ -82,6 +91,19 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
         all.truncate(start + job.vertices.min((last + 1) * LANES) * slots);
     } else {
         all.truncate(start);
+    }
+}
+
+/// A point's size, and how it is mapped: see [`Scene::point`].
+type PointShape = (f32, Option<(f32, i32)>);
+
+#[inline]
+fn point_shape(points: &Points, size: f32) -> PointShape {
+    let size = size.max(points.min_size).min(points.max_size).min(MAX_WIDTH);
+    match (points.sprite, points.smooth) {
+        (true, _) => (size.max(1.0), Some((if points.origin_lower_left { 1.0 } else { -1.0 }, 0))),
+        (_, true) => (size.max(1.0 / SUBPIXELS as f32), Some((1.0, SUBPIXELS / 2))),
+        _ => (((size + 0.5) as i32).max(1) as f32, None),
     }
 }
 
@@ -100,6 +122,14 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn mark_used(&mut self, vertex: usize) {
         self.used[vertex / LANES % BLOCKS] = true;
+    }
+
+    #[inline(always)]
+    pub fn mark_all_used<S: Simd>(&mut self, vertices: Ints<S>) {
+        // Through memory, each lane costs a load.
+        for &block in std::hint::black_box(&(vertices >> LANES.ilog2()).to_array()) {
+            self.used[block as usize % BLOCKS] = true;
+        }
     }
 
     #[inline(always)]
@@ -140,26 +170,13 @@ impl Sink for Emitter<'_> {
         if self.to.target.depth_scale() > 65536.0 { 2.0 } else { 1.0 }
     }
 
+    #[inline(always)]
     fn point(&mut self, source: Source, at: &Corner) {
-        let points = &self.job.state.points;
-        let mut size = points.size;
-        if self
-            .job
-            .state
-            .program
-            .as_ref()
-            .map_or(points.attenuation != [1.0, 0.0, 0.0], |shading| shading.point_size)
-        {
+        let (size, mapped) = self.point_shape.unwrap_or_else(|| {
             let place = usize::from(at.values[2] != 0.0) + 2 * usize::from(at.values[3] != 0.0);
             let vertex = source.vertices[place % 3];
-            size = self.vertices.sizes[vertex / LANES][vertex % LANES];
-        }
-        let size = size.max(points.min_size).min(points.max_size).min(MAX_WIDTH);
-        let (size, mapped) = match (points.sprite, points.smooth) {
-            (true, _) => (size.max(1.0), Some((if points.origin_lower_left { 1.0 } else { -1.0 }, 0))),
-            (_, true) => (size.max(1.0 / SUBPIXELS as f32), Some((1.0, SUBPIXELS / 2))),
-            _ => (((size + 0.5) as i32).max(1) as f32, None),
-        };
+            point_shape(&self.job.state.points, self.vertices.sizes[vertex / LANES][vertex % LANES])
+        });
         let origin = self.origin(source, POINTS, self.drawable);
         self.to.scene.point(&origin, at, size, mapped);
     }

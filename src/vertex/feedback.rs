@@ -1,5 +1,7 @@
 //! Reporting primitives instead of drawing them: feedback, selection and the raster position.
 
+use std::ops::{Add, Div, Mul};
+
 use glam::Vec4;
 
 use super::clip::Outline;
@@ -7,6 +9,7 @@ use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker};
 use super::record::{BLOCKS, Job};
 use super::{Needs, program, varyings};
+use crate::image::lengthen;
 use crate::raster::{Corner, Layout, TEXTURE_UNITS};
 use crate::simd::*;
 
@@ -23,12 +26,28 @@ pub struct Shaded {
     pub coordinates: [[f32; 4]; TEXTURE_UNITS],
 }
 
-/// A primitive that is left after clipping, culling and the polygon mode.
+/// As much of a vertex as selection and feedback record.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reported {
+    pub window: [f32; 4],
+    pub color: [f32; 4],
+    /// Those of the first unit.
+    pub coordinates: [f32; 4],
+}
+
+/// What is left of primitives after clipping, culling and the polygon mode.
 #[derive(Clone, Copy, Debug)]
 pub enum Visible<'a> {
     Point(&'a Shaded),
-    Line { ends: &'a [Shaded], stipple_restarts: bool },
-    Polygon(&'a [Shaded]),
+    Line {
+        ends: &'a [Reported],
+        stipple_restarts: bool,
+    },
+    /// Any number of polygons, each with `sides` of the corners.
+    Polygons {
+        corners: &'a [Reported],
+        sides: usize,
+    },
 }
 
 /// How much of each [`Shaded`] is wanted.
@@ -59,6 +78,11 @@ impl Detail {
 }
 
 impl Shaded {
+    #[inline]
+    pub fn reported(&self) -> Reported {
+        Reported { window: self.window, color: self.color, coordinates: self.coordinates[0] }
+    }
+
     /// Appends the vertex to a scene's varyings, for fragments that are all alike.
     pub fn append(&self, needs: Needs, varyings: &mut Vec<[f32; 4]>) -> Layout {
         let unit = |color: [f32; 4]| color.map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
@@ -71,55 +95,101 @@ impl Shaded {
     }
 }
 
+/// The corners of unclipped triangles that are reported together.
+const TOGETHER: usize = 3 * 32;
+
+/// The memory that reporting reuses from piece to piece.
+#[derive(Default)]
+pub struct Lists {
+    varyings: Vec<[f32; 4]>,
+    windows: Vec<[[f32; 4]; LANES]>,
+    corners: Vec<Reported>,
+}
+
 struct Reporter<'a> {
     job: &'a Job<'a>,
     window: Window,
     vertices: &'a Vertices,
     layout: Layout,
-    varyings: Vec<[f32; 4]>,
+    varyings: &'a [[f32; 4]],
     slots: usize,
-    /// At least three.
-    shaded: Vec<Shaded>,
+    /// The [`Shaded::window`] of each vertex.
+    windows: &'a [[f32; 4]],
+    /// Those of the triangles that wait.
+    corners: &'a mut Vec<Reported>,
     sink: &'a mut dyn FnMut(Visible<'_>),
+}
+
+#[inline(always)]
+fn to_window<T: Div<Output = T> + Mul<f32, Output = T> + Add<f32, Output = T>>(
+    window: &Window,
+    axis: usize,
+    clip: T,
+    w: T,
+) -> T {
+    clip / w * window.scale[axis] + window.offset[axis]
+}
+
+#[simd]
+fn find_windows<S: Simd>(
+    simd: S,
+    window: &Window,
+    vertices: &Vertices,
+    [near, far]: [f32; 2],
+    out: &mut [[[f32; 4]; LANES]],
+) {
+    for (block, out) in out.iter_mut().enumerate() {
+        let [x, y, _, w] = &vertices.clip[block];
+        let (x, y, w) = (x.load(simd), y.load(simd), w.load(simd));
+        let depth = gather_records(
+            simd,
+            #[inline(always)]
+            |lane| vertices.window(block * LANES + lane),
+        )[2];
+        *out = to_records([
+            to_window(window, 0, x, w),
+            to_window(window, 1, y, w),
+            clamp(depth + 0.0, near, far),
+            w,
+        ]);
+    }
 }
 
 pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn FnMut(Visible<'_>)) {
     let window = Window::new(job.state, 1.0);
 
     let (layout, slots) = varyings::layout(job);
-    let mut varyings = vec![[0.0; 4]; job.blocks() * LANES * slots];
+    let mut lists = std::mem::take(&mut work.reporting);
+    let Lists { varyings, windows, corners } = &mut lists;
+    lengthen(varyings, job.blocks() * LANES * slots, [0.0; 4]);
     if let Some(shading) = &job.state.program {
-        program::run(simd, job, shading, &layout, work, &mut varyings);
+        program::run(simd, job, shading, &layout, work, varyings);
     } else {
         position::transform(simd, job, &mut work.vertices);
         if slots > 0 {
-            varyings::compute(simd, job, &layout, slots, &[true; BLOCKS], &mut varyings);
+            varyings::compute(simd, job, &layout, slots, &[true; BLOCKS], varyings);
         }
     }
     position::project(simd, job, window, &mut work.vertices);
     let vertices = &work.vertices;
-    let mut reporter =
-        Reporter { job, window, vertices, layout, varyings, slots, shaded: vec![Shaded::default(); 3], sink };
     if let Some(mut walker) = Walker::new(job, window, vertices, &mut work.clipper, true) {
-        walker.all(&mut reporter);
+        lengthen(windows, job.blocks(), [[0.0; 4]; LANES]);
+        find_windows(simd, &window, vertices, layout.depth_range.unwrap_or([0.0, 1.0]), windows);
+        let windows = windows.as_flattened();
+        let mut reporter =
+            Reporter { job, window, vertices, layout, varyings, slots, windows, corners, sink };
+        walker.all(simd, job.elements, &mut reporter);
+        reporter.flush();
     }
+    work.reporting = lists;
 }
 
 impl Reporter<'_> {
     /// Rebuilds a corner from its weights, since its own position is rounded. Sets only what is needed.
-    /// `own` says which of the element's vertices it is, if that is known.
-    #[inline(always)]
-    fn shade(
-        &self,
-        source: Source,
-        corner: &Corner,
-        own: Option<usize>,
-        depth_offset: f32,
-        out: &mut Shaded,
-    ) {
+    fn shade(&self, source: Source, corner: &Corner, depth_offset: f32, out: &mut Shaded) {
         let [depth, scale, second, third] = corner.values;
         let at_vertices = [(0.0, 0.0), (scale, 0.0), (0.0, scale)];
-        let own = own.or_else(|| at_vertices.iter().position(|&weights| weights == (second, third)));
+        let own = at_vertices.iter().position(|&weights| weights == (second, third));
         let blend = |value: &dyn Fn(usize) -> [f32; 4]| {
             let weights = [1.0 - second / scale - third / scale, second / scale, third / scale];
             let parts = source.vertices.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
@@ -128,8 +198,7 @@ impl Reporter<'_> {
         let position =
             |vertex: usize| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]);
         let clip = own.map_or_else(|| blend(&position), |place| position(source.vertices[place]));
-        let Window { scale: size, offset: centre } = self.window;
-        let (x, y) = (clip[0] / clip[3] * size[0] + centre[0], clip[1] / clip[3] * size[1] + centre[1]);
+        let [x, y] = [0, 1].map(|axis| to_window(&self.window, axis, clip[axis], clip[3]));
         let [near, far] = self.layout.depth_range.unwrap_or([0.0, 1.0]);
         out.window = [x, y, (depth + depth_offset).max(near).min(far), clip[3]];
 
@@ -157,21 +226,30 @@ impl Reporter<'_> {
         }
     }
 
+    /// Reports the triangles that wait.
+    fn flush(&mut self) {
+        if !self.corners.is_empty() {
+            (self.sink)(Visible::Polygons { corners: self.corners, sides: 3 });
+            self.corners.clear();
+        }
+    }
+
     /// Shades `corners`, and tells the sink of the shape that `visible` makes of them.
     fn report<'c>(
         &mut self,
         source: Source,
-        corners: impl ExactSizeIterator<Item = &'c Corner>,
+        corners: impl Iterator<Item = &'c Corner>,
         depth_offset: f32,
-        visible: impl FnOnce(&[Shaded]) -> Visible<'_>,
+        visible: impl FnOnce(&[Reported]) -> Visible<'_>,
     ) {
-        let (mut shaded, count) = (std::mem::take(&mut self.shaded), corners.len());
-        shaded.resize(shaded.len().max(count), Shaded::default());
-        for (corner, out) in corners.zip(&mut shaded) {
-            self.shade(source, corner, None, depth_offset, out);
+        self.flush();
+        let mut shaded = Shaded::default();
+        for corner in corners {
+            self.shade(source, corner, depth_offset, &mut shaded);
+            self.corners.push(shaded.reported());
         }
-        (self.sink)(visible(&shaded[..count]));
-        self.shaded = shaded;
+        (self.sink)(visible(self.corners));
+        self.corners.clear();
     }
 }
 
@@ -181,25 +259,40 @@ impl Sink for Reporter<'_> {
     }
 
     fn point(&mut self, source: Source, at: &Corner) {
-        self.report(source, [at].into_iter(), 0.0, |shaded| Visible::Point(&shaded[0]));
+        self.flush();
+        let mut shaded = Shaded::default();
+        self.shade(source, at, 0.0, &mut shaded);
+        (self.sink)(Visible::Point(&shaded));
     }
 
     fn line(&mut self, source: Source, ends: &[Corner; 2], stipple_restarts: bool) {
         self.report(source, ends.iter(), 0.0, |ends| Visible::Line { ends, stipple_restarts });
     }
 
-    fn triangle(&mut self, source: Source, corners: &[Corner; 3], _: f64) {
-        let mut shaded = std::mem::take(&mut self.shaded);
-        for (place, (corner, out)) in corners.iter().zip(&mut shaded).enumerate() {
-            self.shade(source, corner, Some(place), 0.0, out);
+    #[inline(always)]
+    fn triangle(&mut self, source: Source, _: &[Corner; 3], _: f64) {
+        let (windows, varyings, slots, needs) = (self.windows, self.varyings, self.slots, self.job.needs);
+        let varying = |wanted: bool, vertex: usize, slot: u8| {
+            if wanted { varyings[vertex * slots + usize::from(slot)] } else { [0.0; 4] }
+        };
+        let (colors, layout) = (u8::from(source.back_facing) * self.layout.back_colors, &self.layout);
+        let corner = |vertex: usize| Reported {
+            window: windows[vertex],
+            color: varying(needs.color, if layout.flat { source.vertices[2] } else { vertex }, colors),
+            coordinates: varying(needs.units & 1 != 0, vertex, layout.coordinates[0]),
+        };
+        self.corners.extend((0..3).map(
+            #[inline(always)]
+            |place| corner(source.vertices[place]),
+        ));
+        if self.corners.len() >= TOGETHER {
+            self.flush();
         }
-        (self.sink)(Visible::Polygon(&shaded[..3]));
-        self.shaded = shaded;
     }
 
     fn polygon(&mut self, source: Source, outline: &[Outline], _: f64, depth_offset: f32) {
-        self.report(source, outline.iter().map(|point| &point.corner), depth_offset, |shaded| {
-            Visible::Polygon(shaded)
+        self.report(source, outline.iter().map(|point| &point.corner), depth_offset, |corners| {
+            Visible::Polygons { corners, sides: corners.len() }
         });
     }
 }

@@ -21,7 +21,7 @@ mod triangles;
 mod varyings;
 
 pub use emit::{Destination, rasterize};
-pub use feedback::{Detail, Shaded, Visible, feedback};
+pub use feedback::{Detail, Reported, Shaded, Visible, feedback};
 pub use fetch::Component;
 pub use input::*;
 pub use needs::Needs;

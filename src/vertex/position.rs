@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use glam::{Mat4, Vec3, Vec4};
 
 use super::record::{BLOCKS, Job};
-use super::{Attribute, CLIP_PLANES, MAX_WIDTH, State, Transform, clip};
+use super::{Attribute, CLIP_PLANES, MAX_WIDTH, State, Transform, clip, feedback};
 use crate::raster::{Corner, GUARD_CENTER, GUARD_RADIUS, SUBPIXELS};
 use crate::sample;
 use crate::shader::Machine;
@@ -23,6 +23,7 @@ const SAFE_RADIUS: f32 = GUARD_RADIUS - 256.0;
 pub struct Work {
     pub(super) vertices: Box<Vertices>,
     pub(super) clipper: clip::Clipper,
+    pub(super) reporting: feedback::Lists,
     pub(super) machine: Machine,
     pub(super) sampling: Box<sample::Scratch>,
 }
@@ -32,6 +33,7 @@ impl Work {
         Some(Self {
             vertices: bytemuck::try_zeroed_box().ok()?,
             clipper: clip::Clipper::default(),
+            reporting: feedback::Lists::default(),
             machine: Machine::default(),
             sampling: bytemuck::try_zeroed_box().ok()?,
         })
@@ -59,14 +61,14 @@ impl Vertices {
     }
 
     #[inline(always)]
-    pub fn window(&self, vertex: usize) -> [f32; 4] {
-        self.window.as_flattened()[vertex % (BLOCKS * LANES)]
+    pub fn window(&self, vertex: usize) -> &[f32; 4] {
+        &self.window.as_flattened()[vertex % (BLOCKS * LANES)]
     }
 
     /// The corner at a vertex that is number `place` of its element.
     #[inline(always)]
     pub fn corner(&self, vertex: usize, place: usize) -> Corner {
-        let [x, y, depth, scale] = self.window(vertex);
+        let [x, y, depth, scale] = *self.window(vertex);
         let scale = scale.abs();
         let weight = |of: usize| if place == of { scale } else { 0.0 };
         Corner { x: x.to_bits() as i32, y: y.to_bits() as i32, values: [depth, scale, weight(1), weight(2)] }

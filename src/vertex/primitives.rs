@@ -6,6 +6,7 @@ use super::position::{SIDES, UNGUARDED, Vertices, Window};
 use super::record::Job;
 use super::{Attribute, PolygonMode};
 use crate::raster::{Corner, depth_slope, doubled_area};
+use crate::simd::{Simd, simd};
 
 /// The element that a primitive comes from.
 #[derive(Clone, Copy)]
@@ -82,16 +83,16 @@ impl<'a> Walker<'a> {
         self.codes(element).is_none()
     }
 
-    pub fn all(&mut self, sink: &mut impl Sink) {
-        for element in self.job.elements {
-            if !self.is_outside(element) {
-                self.element(element, sink);
-            }
+    #[simd]
+    #[inline(never)]
+    pub fn all<S: Simd>(&mut self, _simd: S, elements: &[Element], sink: &mut impl Sink) {
+        for element in elements {
+            self.element(element, sink);
         }
     }
 
-    #[inline(never)]
-    pub fn element(&mut self, element: &Element, sink: &mut impl Sink) {
+    #[inline(always)]
+    fn element(&mut self, element: &Element, sink: &mut impl Sink) {
         let Some(codes) = self.codes(element) else { return };
         let (numbers, vertices, polygons) = (self.numbers(element), self.vertices, &self.job.state.polygons);
         let corner = |place: usize| vertices.corner(numbers[place], place);

@@ -24,11 +24,11 @@ fn corner<S: Simd>(
     elements: &[Element; LANES],
     place: usize,
 ) -> [Floats<S>; 4] {
-    let mut records = [[0.0; 4]; LANES];
-    for (record, element) in records.iter_mut().zip(elements) {
-        *record = vertices.window(element.vertices[place].wrapping_sub(first) as usize);
-    }
-    from_records(simd, &records)
+    gather_records(
+        simd,
+        #[inline(always)]
+        |lane| vertices.window(elements[lane].vertices[place].wrapping_sub(first) as usize),
+    )
 }
 
 #[inline(always)]
@@ -84,29 +84,35 @@ fn set_up<S: Simd>(
 ) {
     let triangles = gather(simd, walker, elements, emitter);
     let first = walker.job.first_vertex;
-    for element in elements {
-        for vertex in element.vertices {
-            emitter.mark_used(vertex.wrapping_sub(first) as usize);
-        }
-    }
     let ([a, b, c, _], (start, slots)) = (from_records(simd, bytemuck::cast_ref(elements)), emitter.varyings);
     let mut vertices = [a.bitcast::<Ints<S>>(), b.bitcast(), c.bitcast()];
     for vertex in &mut vertices {
-        let number = (*vertex - first as i32).bitcast::<Pairs<S>>();
-        *vertex =
-            number.pairwise_dot_product(Ints::splat(simd, slots as i32).bitcast::<Pairs<S>>()) + start as i32;
+        let number = *vertex - first as i32;
+        emitter.mark_all_used(number);
+        *vertex = dot_halves(number, Ints::splat(simd, slots as i32)) + start as i32;
     }
     let pipeline = emitter.polygon_pipeline();
     triangles.add_to(emitter.to.scene, count, vertices, pipeline, back_facing(walker, &triangles));
 }
 
 impl Survivors {
+    /// Adds the elements that have a bit in `lanes`.
+    #[inline(always)]
+    fn take(&mut self, elements: &[Element; LANES], lanes: u32) {
+        let mut count = self.count;
+        for lane in set_bits(lanes) {
+            self.elements[count % (2 * LANES)] = elements[lane % LANES];
+            count += 1;
+        }
+        self.count = count;
+    }
+
     /// Sets up the first vector's worth.
     #[inline(always)]
     fn flush<S: Simd>(&mut self, simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>) {
         let count = self.count.min(LANES);
         if count < FEWEST {
-            self.elements[..count].iter().for_each(|element| walker.element(element, emitter));
+            walker.all(simd, &self.elements[..count], emitter);
         } else {
             set_up(simd, walker, self.elements.first_chunk().expect("it holds two"), count, emitter);
             self.elements.copy_within(LANES.., 0);
@@ -116,10 +122,12 @@ impl Survivors {
 }
 
 /// Sends the elements of a job whose triangles are plain to `emitter`, in order.
+#[simd]
 pub fn walk<S: Simd>(simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>) {
     let all = walker.job.elements;
-    if all.len() < FEWEST {
-        return all.iter().for_each(|element| walker.element(element, emitter));
+    let is_triangle = |element: &Element| element.flags & (POINT | LINE) == 0;
+    if all.len() < FEWEST || !all.iter().any(is_triangle) {
+        return walker.all(simd, all, emitter);
     }
     let (whole, rest) = all.as_chunks::<LANES>();
     let mut last = [all[0]; LANES];
@@ -129,16 +137,18 @@ pub fn walk<S: Simd>(simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>
         whole.iter().map(|elements| (elements, 0xffff)).chain([(&last, (1 << rest.len()) - 1)])
     {
         let (kept, general) = if live == 0 { (0, 0) } else { sort(simd, walker, elements, emitter) };
-        for lane in set_bits((kept | general) & live) {
+        if general & live == 0 {
+            survivors.take(elements, kept & live);
+        }
+        for lane in set_bits(if general & live == 0 { 0 } else { (kept | general) & live }) {
             let element = &elements[lane % LANES];
             if general >> lane & 1 == 0 {
-                survivors.elements[survivors.count % (2 * LANES)] = *element;
-                survivors.count += 1;
+                survivors.take(elements, 1 << lane);
             } else if !walker.is_outside(element) {
                 while survivors.count > 0 {
                     survivors.flush(simd, walker, emitter);
                 }
-                walker.element(element, emitter);
+                walker.all(simd, std::slice::from_ref(element), emitter);
             }
         }
         if survivors.count >= LANES {

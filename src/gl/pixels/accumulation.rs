@@ -7,7 +7,7 @@ use crate::gl::drawable::Buffers;
 use crate::gl::{Context, Error, Result, Value, consts::*, gl_enum};
 use crate::image::accumulate::{self, Sums};
 use crate::image::{Rect, zeroed};
-use crate::queue::Pixels;
+use crate::queue::{Pixels, Queue};
 use crate::raster::State;
 
 gl_enum!(pub enum Operation {
@@ -31,8 +31,25 @@ impl Scissored<'_> {
             [..self.rect.width()]
     }
 
-    fn each_row(&mut self, mut visit: impl FnMut(usize, &mut [Sums])) {
-        (0..self.rect.height()).for_each(|y| visit(y, self.row(y)));
+    /// Gives `visit` each row with its y, and what `begin` made for its band.
+    fn each_row<T>(
+        &mut self,
+        queue: &mut Queue,
+        begin: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, usize, &mut [Sums]) + Sync,
+    ) {
+        let (rect, stride) = (self.rect, self.stride);
+        let sums = &mut self.sums[rect.bottom as usize * stride + rect.left as usize..];
+        queue.share(rect.area(), rect.bands(sums, stride), |(rows, sums)| {
+            let mut made = begin();
+            for (y, row) in rows.zip(sums.chunks_mut(stride)) {
+                visit(&mut made, rect.bottom as usize + y, &mut row[..rect.width()]);
+            }
+        });
+    }
+
+    fn change(&mut self, queue: &mut Queue, change: impl Fn(&mut [Sums]) + Sync) {
+        self.each_row(queue, || (), |(), _, row| change(row));
     }
 }
 
@@ -72,14 +89,19 @@ impl Context {
                 Operation::Accumulate | Operation::Load => {
                     let keep = if operation == Operation::Load { 0.0 } else { 1.0 };
                     let from = gl.readable()?;
-                    let (mut rows, mut colors) = (from.rows(Buffer::Color)?, vec![0; rect.width()]);
-                    sums.each_row(|y, row| {
-                        rows.read(rect.left as usize, rect.bottom as usize + y, &mut colors);
-                        accumulate::add_colors(row, keep, &colors, value);
+                    from.require(Buffer::Color)?;
+                    let begin = || (from.rows(Buffer::Color), vec![0; rect.width()]);
+                    sums.each_row(&mut gl.queue, begin, |(rows, colors), y, row| {
+                        rows.iter_mut().for_each(|rows| rows.read(rect.left as usize, y, colors));
+                        accumulate::add_colors(row, keep, colors, value);
                     });
                 }
-                Operation::Multiply => sums.each_row(|_, row| accumulate::scale_and_bias(row, value, 0.0)),
-                Operation::Add => sums.each_row(|_, row| accumulate::scale_and_bias(row, 1.0, value)),
+                Operation::Multiply => {
+                    sums.change(&mut gl.queue, |row| accumulate::scale_and_bias(row, value, 0.0))
+                }
+                Operation::Add => {
+                    sums.change(&mut gl.queue, |row| accumulate::scale_and_bias(row, 1.0, value))
+                }
                 Operation::Return => {
                     let keep = |now: &State, plain: &mut State| {
                         (plain.dither, plain.color_mask) = (now.dither, now.color_mask)
@@ -106,7 +128,7 @@ impl Context {
         let Some(buffers) = self.accumulating_buffers() else { return Ok(()) };
         self.with_sums(&buffers, |gl, mut sums| {
             let value = accumulate::from_color(gl.pixels.clear_accum);
-            sums.each_row(|_, row| row.fill(value));
+            sums.change(&mut gl.queue, |row| row.fill(value));
             Ok(())
         })
     }

@@ -116,6 +116,45 @@ impl Readable {
         transfer.map_indices(map, row);
     }
 
+    /// Writes some `rows` of the pixels `inside` to `bytes`, which start with the first of them.
+    fn pack(
+        &self,
+        inside: Rect,
+        rows: Range<usize>,
+        layout: &ClientLayout,
+        transfer: &Transfer,
+        bytes: &mut [u8],
+    ) {
+        let mut sources: Vec<_> =
+            Buffer::of(layout.format).iter().flat_map(|buffer| self.rows(*buffer)).collect();
+        let mut values = vec![0; inside.width() * sources.len()];
+        let start = layout.row(rows.start, 0).start;
+        for y in rows {
+            for (source, values) in sources.iter_mut().zip(values.chunks_exact_mut(inside.width())) {
+                source.read(inside.left as usize, inside.bottom as usize + y, values);
+            }
+            let span = layout.row(y, 0);
+            let (row, (values, stencils)) =
+                (&mut bytes[span.start - start..span.end - start], values.split_at_mut(inside.width()));
+            match layout.format {
+                Format::Depth => layout.pack_depths(transfer, self.largest_depth(), values, row),
+                Format::DepthStencil => {
+                    self.transfer(Buffer::Stencil, transfer, 0, stencils);
+                    layout.pack_depth_stencil(transfer, self.largest_depth(), values, stencils, row);
+                }
+                Format::ColorIndex | Format::StencilIndex => {
+                    self.transfer(Buffer::of(layout.format)[0], transfer, 0, values);
+                    layout.pack_indices(values, row);
+                }
+                _ if self.is_indexed() => {
+                    transfer.shift_indices(values);
+                    layout.pack_index_colors(transfer, values, row);
+                }
+                _ => layout.pack_colors(transfer, values, row),
+            }
+        }
+    }
+
     /// The transfer operations on values of the colour buffer that are to become colours.
     pub fn to_colors(&self, transfer: &Transfer, row: &mut [u32]) {
         if self.is_indexed() {
@@ -149,14 +188,16 @@ impl Context {
         work: impl FnOnce(&mut Self, &Snapshot),
     ) -> Result {
         self.queue.finish();
-        let (mut values, count) = (std::mem::take(&mut self.pixels.copied), rect.width() * rect.height());
+        let (mut values, count) = (std::mem::take(&mut self.pixels.copied), rect.area());
         values.try_reserve_exact(count.saturating_sub(values.len()))?;
         values.resize(count.max(values.len()), 0);
-        let mut rows = from.rows(buffer)?;
-        for (y, row) in (rect.bottom..rect.top).zip(values.chunks_exact_mut(rect.width())) {
-            rows.read(rect.left as usize, y as usize, row);
-        }
-        drop(rows);
+        from.require(buffer)?;
+        self.queue.share(count, rect.bands(&mut values, rect.width()), |(band, values)| {
+            let Ok(mut rows) = from.rows(buffer) else { return };
+            for (y, row) in band.zip(values.chunks_exact_mut(rect.width())) {
+                rows.read(rect.left as usize, rect.bottom as usize + y, row);
+            }
+        });
         let snapshot = Snapshot { values, width: rect.width() };
         work(self, &snapshot);
         self.pixels.copied = snapshot.values;
@@ -171,8 +212,7 @@ impl Context {
         bytes: Option<&mut [u8]>,
     ) -> Result {
         let from = self.readable()?;
-        let mut sources: Vec<_> =
-            Buffer::of(layout.format).iter().map(|buffer| from.rows(*buffer)).collect::<Result<_>>()?;
+        Buffer::of(layout.format).iter().try_for_each(|buffer| from.require(*buffer))?;
         if layout.format == Format::ColorIndex && !from.is_indexed() {
             return Err(Error::InvalidOperation("colour indices can be read only in colour-index mode"));
         }
@@ -182,29 +222,12 @@ impl Context {
             return Ok(());
         };
         let (layout, transfer) = (layout.window(columns, rows), &self.pixels.transfer);
-        let mut values = vec![0; inside.width() * sources.len()];
-        for y in 0..inside.height() {
-            for (source, values) in sources.iter_mut().zip(values.chunks_exact_mut(inside.width())) {
-                source.read(inside.left as usize, inside.bottom as usize + y, values);
-            }
-            let (row, (values, stencils)) =
-                (&mut bytes[layout.row(y, 0)], values.split_at_mut(inside.width()));
-            match layout.format {
-                Format::Depth => layout.pack_depths(transfer, from.largest_depth(), values, row),
-                Format::DepthStencil => {
-                    from.transfer(Buffer::Stencil, transfer, 0, stencils);
-                    layout.pack_depth_stencil(transfer, from.largest_depth(), values, stencils, row);
-                }
-                Format::ColorIndex | Format::StencilIndex => {
-                    from.transfer(Buffer::of(layout.format)[0], transfer, 0, values);
-                    layout.pack_indices(values, row);
-                }
-                _ if from.is_indexed() => {
-                    transfer.shift_indices(values);
-                    layout.pack_index_colors(transfer, values, row);
-                }
-                _ => layout.pack_colors(transfer, values, row),
-            }
+        let bytes = &mut bytes[layout.row(0, 0).start..];
+        let pack =
+            |(rows, bytes): (Range<usize>, &mut [u8])| from.pack(inside, rows, &layout, transfer, bytes);
+        match layout.distinct_rows() {
+            Some(stride) => self.queue.share(inside.area(), inside.bands(bytes, stride), pack),
+            None => pack((0..inside.height(), bytes)),
         }
         Ok(())
     }

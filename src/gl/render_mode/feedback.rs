@@ -3,7 +3,7 @@
 use super::{Output, Records};
 use crate::gl::consts::*;
 use crate::gl::{Context, Error, Result, gl_enum};
-use crate::vertex::{Detail, Shaded, Visible};
+use crate::vertex::{Detail, Reported, Visible};
 
 gl_enum!(pub enum VertexKind {
     GL_2D => Xy,
@@ -35,18 +35,19 @@ impl Feedback {
 
     pub fn primitive(&mut self, visible: Visible<'_>) {
         match visible {
-            Visible::Point(vertex) => self.record(&[GL_POINT_TOKEN as f32], std::slice::from_ref(vertex)),
+            Visible::Point(vertex) => self.record(&[GL_POINT_TOKEN as f32], &[vertex.reported()], 1),
             Visible::Line { ends, stipple_restarts: true } => {
-                self.record(&[GL_LINE_RESET_TOKEN as f32], ends)
+                self.record(&[GL_LINE_RESET_TOKEN as f32], ends, 2)
             }
-            Visible::Line { ends, .. } => self.record(&[GL_LINE_TOKEN as f32], ends),
-            Visible::Polygon(corners) => {
-                self.record(&[GL_POLYGON_TOKEN as f32, corners.len() as f32], corners)
+            Visible::Line { ends, .. } => self.record(&[GL_LINE_TOKEN as f32], ends, 2),
+            Visible::Polygons { corners, sides } => {
+                self.record(&[GL_POLYGON_TOKEN as f32, sides as f32], corners, sides)
             }
         }
     }
 
-    fn record(&mut self, head: &[f32], vertices: &[Shaded]) {
+    /// Records `head`, of one or two values, before each `group` of the vertices.
+    fn record(&mut self, head: &[f32], vertices: &[Reported], group: usize) {
         let color = if self.color_index { 1 } else { 4 };
         let (window, color, texture) = match self.kind {
             VertexKind::Xy => (2, 0, 0),
@@ -56,16 +57,21 @@ impl Feedback {
             VertexKind::XyzwColorTexture => (4, color, 4),
         };
         // Each part is copied whole, and the next one covers what was not wanted of it.
-        let length = head.len() + vertices.len() * (window + color + texture);
+        let groups = vertices.len().checked_div(group).unwrap_or(1);
+        let length = groups * head.len() + vertices.len() * (window + color + texture);
         self.records.append(length, |words| {
-            let (values, mut at): (&mut [f32], _) = (bytemuck::cast_slice_mut(words), head.len());
-            values.iter_mut().zip(head).take(2).for_each(|(value, head)| *value = *head);
-            for vertex in vertices {
-                for (part, used) in
-                    [(&vertex.window, window), (&vertex.color, color), (&vertex.coordinates[0], texture)]
-                {
-                    values[at..][..4].copy_from_slice(part);
-                    at += used;
+            let (values, mut at): (&mut [f32], _) = (bytemuck::cast_slice_mut(words), 0);
+            let first = [head[0], head[head.len() - 1]];
+            for number in 0..groups {
+                values[at..][..2].copy_from_slice(&first);
+                at += head.len();
+                for vertex in &vertices[number * group..][..group] {
+                    let room: &mut [f32; Records::SPARE] =
+                        values[at..].first_chunk_mut().expect("there are spare words");
+                    room[..4].copy_from_slice(&vertex.window);
+                    room[window..][..4].copy_from_slice(&vertex.color);
+                    room[window + color..][..4].copy_from_slice(&vertex.coordinates);
+                    at += window + color + texture;
                 }
             }
         });
@@ -91,15 +97,15 @@ impl Context {
     /// Feeds back a bitmap or a pixel rectangle at the raster position, and says whether that is all it does.
     pub fn feed_pixel_operation(&mut self, token: u32) -> bool {
         if !self.is_rendering() {
-            self.feed(&[token as f32], &[self.raster_vertex()]);
+            self.feed(&[token as f32], &[self.raster_vertex().reported()]);
         }
         !self.is_rendering()
     }
 
-    fn feed(&mut self, head: &[f32], vertices: &[Shaded]) {
+    fn feed(&mut self, head: &[f32], vertices: &[Reported]) {
         if self.render_mode.output == Output::Feedback {
             self.flush_vertices();
-            self.render_mode.feedback.record(head, vertices);
+            self.render_mode.feedback.record(head, vertices, vertices.len());
         }
     }
 }

@@ -27,6 +27,8 @@ struct Records {
 }
 
 impl Records {
+    const SPARE: usize = 12;
+
     fn new(address: usize, size: usize) -> Result<Self> {
         if address == 0 && size > 0 {
             return Err(Error::InvalidValue("the buffer must not be null"));
@@ -34,10 +36,10 @@ impl Records {
         Ok(Self { address: Some(address), size, ..Self::default() })
     }
 
-    /// Adds `length` words, or as many as fit. `fill` sets them, and may scribble on four more.
+    /// Adds `length` words, or as many as fit. `fill` sets them, and may scribble on [`Self::SPARE`] more.
     #[inline]
     fn append(&mut self, length: usize, fill: impl FnOnce(&mut [u32])) {
-        let end = self.used + length + 4;
+        let end = self.used + length + Self::SPARE;
         if self.words.len() < end && !self.overflowed {
             self.overflowed = self.words.try_reserve(end - self.words.len()).is_err();
             self.words.resize(self.words.capacity(), 0);
@@ -80,9 +82,9 @@ impl RenderMode {
         match self.output {
             Output::Render => queue.draw(draw),
             Output::Select => queue.feedback(draw, Detail::Position, &mut |visible| match visible {
-                Visible::Point(vertex) => self.selection.hit(std::slice::from_ref(vertex)),
+                Visible::Point(vertex) => self.selection.hit(&[vertex.reported()]),
                 Visible::Line { ends, .. } => self.selection.hit(ends),
-                Visible::Polygon(vertices) => self.selection.hit(vertices),
+                Visible::Polygons { corners, .. } => self.selection.hit(corners),
             }),
             Output::Feedback => {
                 queue.feedback(draw, self.feedback.detail(), &mut |visible| self.feedback.primitive(visible));
@@ -93,7 +95,7 @@ impl RenderMode {
     /// A valid raster position is a hit.
     pub fn note_raster_position(&mut self, position: &Shaded) {
         if self.output == Output::Select {
-            self.selection.hit(std::slice::from_ref(position));
+            self.selection.hit(&[position.reported()]);
         }
     }
 

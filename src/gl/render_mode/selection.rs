@@ -2,7 +2,7 @@
 
 use super::{Output, Records};
 use crate::gl::{ClientMemory, Context, Error, Result};
-use crate::vertex::Shaded;
+use crate::vertex::Reported;
 
 pub const MAX_NAME_STACK_DEPTH: usize = 128;
 
@@ -16,7 +16,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn hit(&mut self, vertices: &[Shaded]) {
+    pub fn hit(&mut self, vertices: &[Reported]) {
         for depth in vertices.iter().map(|vertex| vertex.window[2]) {
             let [near, far] = self.depths.unwrap_or([depth; 2]);
             self.depths = Some([near.min(depth), far.max(depth)]);

@@ -1,0 +1,116 @@
+//! Drawing a run of binned chunks, a tile to a thread at a time.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::Fault;
+use super::chunk::Chunk;
+use crate::image::tile::TILE;
+use crate::image::{Ahead, Rows};
+use crate::pool::Loan;
+use crate::raster;
+use crate::simd::{Isa, dispatch};
+
+/// A plane whose tiles go to the loan once they are drawn.
+#[derive(Clone, Copy)]
+pub struct Delivery {
+    pub size: [u32; 2],
+    /// Where the loan will put them.
+    pub rows: Rows,
+    /// A guess at the time that takes, in stamps.
+    pub cost: u64,
+}
+
+/// One of the threads that may work on a queue.
+#[derive(Clone, Copy)]
+pub struct Seat {
+    /// The caller has 0.
+    pub number: usize,
+    pub of: usize,
+}
+
+impl Seat {
+    /// All of `count` tiles. Each pair of threads starts back to back in a part of its own, so that a
+    /// thread mostly meets the tiles that its cache still holds, and the busy middle of a picture comes first.
+    fn tiles(self, count: usize) -> impl Iterator<Item = usize> {
+        let start = count * (self.number | 1) / self.of.max(1);
+        (0..count).map(move |i| if self.number % 2 == 0 { start + count - 1 - i } else { start + i } % count)
+    }
+}
+
+pub struct Pass {
+    #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
+    pub chunks: Vec<Box<Chunk>>,
+    columns: usize,
+    /// For each tile, row by row: whether a thread has begun it.
+    taken: Vec<AtomicBool>,
+    open: AtomicBool,
+    delivery: Option<Delivery>,
+}
+
+impl Pass {
+    #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
+    pub fn new(chunks: Vec<Box<Chunk>>, size: [u32; 2], delivery: Option<Delivery>) -> Self {
+        let [columns, rows] = size.map(|size| (size as usize).div_ceil(TILE));
+        let taken = (0..columns * rows).map(|_| AtomicBool::new(false)).collect();
+        Self { chunks, columns, taken, open: AtomicBool::new(true), delivery }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open.load(Ordering::Relaxed)
+    }
+
+    /// Lets no more tiles begin. Tells which have begun, unless that is all of them.
+    pub fn cut_short(&self) -> Option<Arc<[bool]>> {
+        self.open.store(false, Ordering::Relaxed);
+        let begun: Arc<[bool]> = self.taken.iter().map(|taken| taken.swap(true, Ordering::Relaxed)).collect();
+        begun.contains(&false).then_some(begun)
+    }
+
+    /// Draws tiles until none is left.
+    pub fn draw(&self, isa: Isa, seat: Seat, loan: &Loan, scratch: &mut raster::Scratch) -> Option<Fault> {
+        let (mut fault, mut lists) = (None, raster::Lists::default());
+        let mut free =
+            seat.tiles(self.taken.len()).filter(|&tile| !self.taken[tile].load(Ordering::Relaxed)).peekable();
+        while let Some(tile) = free.next() {
+            if self.taken[tile].swap(true, Ordering::Relaxed) {
+                continue;
+            }
+            let (place @ [column, row], next) = (self.place(tile), free.peek().copied());
+            fault = fault.or(Fault::during(|| {
+                let drawn = self.chunks.first().map_or(Ok(()), |first| {
+                    let (scenes, ahead) = (self.scenes(tile), self.ahead(&first.target, place, next));
+                    dispatch!(isa, simd => raster::draw_tile(simd, &first.target, scenes, place, ahead, &mut lists, scratch))
+                });
+                if self.delivery.is_some() {
+                    loan.call(column, row);
+                }
+                drawn
+            }));
+        }
+        self.open.store(false, Ordering::Relaxed);
+        fault
+    }
+
+    fn place(&self, tile: usize) -> [usize; 2] {
+        [tile % self.columns, tile / self.columns]
+    }
+
+    fn scenes(&self, tile: usize) -> impl Iterator<Item = &raster::Scene> {
+        let is_due = move |chunk: &&Box<Chunk>| !chunk.tiles_drawn.as_ref().is_some_and(|drawn| drawn[tile]);
+        self.chunks.iter().filter(is_due).map(|chunk| &chunk.scene)
+    }
+
+    /// The memory that is needed when the tile at `column` and `row` is done.
+    fn ahead(&self, target: &raster::Target, [column, row]: [usize; 2], next: Option<usize>) -> Ahead {
+        let mut ahead = Ahead::default();
+        if let Some((next, depth)) = next.zip(target.depth.as_ref()) {
+            let place @ [column, row] = self.place(next);
+            if self.scenes(next).any(|scene| scene.may_test_depth(place)) {
+                ahead.push(depth.plane.memory(column, row));
+            }
+        }
+        self.delivery.iter().for_each(|delivery| ahead.push(delivery.rows.of_tile(column, row)));
+        ahead
+    }
+}
