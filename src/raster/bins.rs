@@ -4,8 +4,6 @@
 //! those in both its row and its column. So they come out in drawing order, and the memory is the
 //! same however large the primitives are.
 
-use std::ops::RangeInclusive;
-
 use crate::image::tile::TILE;
 use crate::image::{MAX_PLANE_SIZE, Rect, lengthen};
 use crate::simd::*;
@@ -25,10 +23,14 @@ pub struct Bins {
     used: [[u32; MAX_PLANE_SIZE as usize / TILE / WORD]; 2],
 }
 
-/// The tiles that the pixels from `low` up to `high` lie in.
+/// Sets a bit in the lines from `first` to `last`.
 #[inline(always)]
-fn tiles(low: i32, high: i32) -> RangeInclusive<usize> {
-    low as usize / TILE..=(high - 1) as usize / TILE
+fn mark(lines: &mut [Lanes<u32>], first: usize, last: usize, word: usize, bit: u32) {
+    lines[first][word] |= bit;
+    lines[last][word] |= bit;
+    if last - first > 1 {
+        lines[first..last].iter_mut().for_each(|line| line[word] |= bit);
+    }
 }
 
 impl Bins {
@@ -56,19 +58,17 @@ impl Bins {
     #[inline(always)]
     pub fn add(&mut self, number: usize, bounds: Rect) {
         let ((columns, rows), word, bit) = (self.page(number), number % PAGE / WORD, 1 << (number % WORD));
-        for (lines, span) in
-            [(columns, tiles(bounds.left, bounds.right)), (rows, tiles(bounds.bottom, bounds.top))]
-        {
-            let (first, last) = span.into_inner();
-            lines[first][word] |= bit;
-            lines[last][word] |= bit;
-            if last - first > 1 {
-                lines[first..last].iter_mut().for_each(|line| line[word] |= bit);
-            }
-        }
+        mark(columns, bounds.left as usize / TILE, (bounds.right - 1) as usize / TILE, word, bit);
+        mark(rows, bounds.bottom as usize / TILE, (bounds.top - 1) as usize / TILE, word, bit);
     }
 
-    /// Adds the primitives in the lanes `live`, from `first` on, which is a multiple of the lanes.
+    /// The first number from `next` on at which `count` primitives can be added together.
+    #[inline(always)]
+    pub fn place_for(next: usize, count: usize) -> usize {
+        if next % WORD + count > WORD { next.next_multiple_of(WORD) } else { next }
+    }
+
+    /// Adds the primitives in the lanes `live`, from `first` on, which [`Self::place_for`] gave.
     #[inline(always)]
     pub fn add_lanes<S: Simd>(&mut self, first: usize, live: u16, [left, bottom, right, top]: [Ints<S>; 4]) {
         let ((columns, rows), word, shift) = (self.page(first), first % PAGE / WORD, first % WORD);
@@ -77,22 +77,19 @@ impl Bins {
             // Nearly always all sixteen are within a line of the first.
             let near = (low[0] - 1).max(0);
             if sign_bits((low - near) | (-high + (near + 2))) & live == 0 {
-                for (line, bits) in (near..near + 3).zip(&mut lines[near as usize..]) {
+                for (line, bits) in (near..near + 3).zip(lines.get_mut(near as usize..).unwrap_or_default()) {
                     bits[word] |= u32::from(!sign_bits((-low + line) | (high - line)) & live) << shift;
                 }
                 continue;
             }
-            // Each turn finishes a lane or more.
-            let mut rest = u32::from(live);
-            while rest != 0 {
-                let lane = rest.trailing_zeros() as usize % LANES;
-                let alike = (low.simd_eq(low[lane]) & high.simd_eq(high[lane])).to_bitmask() as u32 & rest;
-                let (first, last) = (low[lane] as usize, high[lane] as usize);
-                // A small triangle spans at most three.
-                for line in [first, (first + last) / 2, last] {
-                    lines[line][word] |= alike << shift;
-                }
-                rest &= !alike;
+            for lane in set_bits(live.into()) {
+                mark(
+                    lines,
+                    low[lane % LANES] as usize,
+                    high[lane % LANES] as usize,
+                    word,
+                    1 << (shift + lane),
+                );
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Texture environments.
 
-use super::{Combine, CombineFunction, Combiner, Operand, Source, TEXTURE_UNITS, TextureUnit};
+use super::{Combine, CombineFunction, Combiner, Operand, Source, TEXTURE_UNITS, TextureUnit, Units};
 use crate::simd::*;
 
 /// The colours that combiners read. They write the first.
@@ -9,8 +9,6 @@ pub const RESULT: usize = 0;
 pub const PRIMARY: usize = 1;
 pub const CONSTANT: usize = 2;
 const TEXTURES: usize = 3;
-
-type Units = [Option<TextureUnit>; TEXTURE_UNITS];
 
 /// What the first unit does. Unless it combines, its texture is sampled straight into place.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -78,11 +78,14 @@ impl<'a> Found<'a> {
         make_room(steps, 2 * primitives.len());
         let (blocks, mut count, mut start) = (&mut blocks[..], 0, 0);
         for &(scene, end) in &*scenes {
-            let mut bound = u32::MAX;
+            let (mut bound, varyings) = (u32::MAX, scene.varyings.as_ptr());
             for (number, &primitive) in (start..).zip(&primitives[start..end]) {
                 if bound != primitive.pipeline.into() {
                     bound = primitive.pipeline.into();
                     steps.push((count, Step::Bind(scene, primitive.pipeline)));
+                }
+                for vertex in [primitive.vertices[0], primitive.vertices[2]] {
+                    prefetch(varyings.wrapping_add(vertex as usize));
                 }
                 let first = (number << 8) as Block;
                 if blocks::is_one(primitive) {

@@ -8,7 +8,7 @@ use super::bins::Bins;
 use super::pipeline::{Kind, Layout, Pipeline};
 use super::{State, Target};
 use crate::image::{Rect, lengthen, make_room};
-use crate::simd::{Ints, LANES, Simd, prefetch};
+use crate::simd::*;
 
 /// The pixel at x, y from the origin is inside where `a * x + b * y + c >= 0`.
 #[derive(Clone, Copy, Default)]
@@ -27,7 +27,7 @@ pub const THIRD_WEIGHT: usize = 3;
 /// The pixels within some bounds and up to three edges. Triangles, lines, points, pixel rectangles
 /// and clears all take this form.
 ///
-/// `triangles` writes it four words at a time, in this order.
+/// `frames` writes it four words at a time, in this order.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Primitive {
@@ -60,6 +60,8 @@ impl Primitive {
     /// The parts that these fields start.
     pub const NORMALS: usize = offset_of!(Self, normals) / 16;
     pub const CONSTANTS: usize = offset_of!(Self, constants) / 16;
+    pub const PLANES: usize = offset_of!(Self, at_origin) / 16;
+    pub const VERTICES: usize = offset_of!(Self, vertices) / 16;
     pub const BOUNDS: usize = offset_of!(Self, bounds) / 16;
 
     #[inline(always)]
@@ -79,11 +81,9 @@ impl Primitive {
     }
 }
 
-/// The most planes that one primitive has.
-const MOST_PLANES: usize = 3;
-
 /// A function `at_origin + x * per_column + y * per_row` for stipples, smoothing and sprites.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Plane {
     pub at_origin: f32,
     pub per_column: f32,
@@ -185,38 +185,41 @@ impl Scene {
         u16::try_from(self.pipelines.len() - 1).expect("a scene holds few draws")
     }
 
-    /// Adds `count` small primitives with these bounds, and gives the places to write them to. They
-    /// start at a multiple of the lanes; the places that this skips are in no bin.
+    /// Adds the primitives in the lanes `live`, with these bounds. Gives the number of the first lane, and
+    /// the places to write them to. The places of other lanes, and any that this skips, are in no bin.
     #[inline(always)]
     pub(super) fn add_lanes<S: Simd>(
         &mut self,
-        count: usize,
+        live: u16,
         bounds: [Ints<S>; 4],
-    ) -> &mut [Primitive; LANES] {
-        let (first, [left, bottom, right, top]) = (self.primitives.length.next_multiple_of(LANES), bounds);
-        self.bins.add_lanes(first, ((1_u32 << count) - 1) as u16, bounds);
-        self.area += (count as i32 * (right[0] - left[0]) * (top[0] - bottom[0])) as u64;
+    ) -> (usize, &mut [Primitive; LANES]) {
+        let (count, [left, bottom, right, top]) = (LANES - live.leading_zeros() as usize, bounds);
+        let first = Bins::place_for(self.primitives.length, count);
+        self.bins.add_lanes(first, live, bounds);
+        let areas = dot_halves((right - left) & 0xffff, top - bottom) & lanes_of(left.simd, live);
+        self.area += u64::from(areas.reduce_sum() as u32);
         self.primitives.length = first + count;
         let room = self.primitives.room(first);
-        // The next sixteen are not likely to be in a cache.
+        // The next are not likely to be in a cache.
         let next = room.as_ptr_range().end.cast::<[u8; 64]>();
         (0..size_of_val(room) / 64).for_each(|line| prefetch(next.wrapping_add(line)));
-        room
+        (first, room)
     }
 
+    /// Returns its number.
     #[inline(always)]
-    pub(super) fn add(&mut self, primitive: Primitive) {
+    pub(super) fn add(&mut self, primitive: Primitive) -> usize {
         let (number, rect) = (self.primitives.length, primitive.rect());
         self.bins.add(number, rect);
         self.area += u64::from(((rect.right - rect.left) * (rect.top - rect.bottom)) as u32);
         self.primitives.room(number)[0] = primitive;
         self.primitives.length += 1;
-        // For this primitive, or for the next.
-        make_room(&mut self.planes, 2 * MOST_PLANES);
+        number
     }
 
     #[inline(always)]
-    pub(super) fn add_with_edges(&mut self, mut primitive: Primitive, edges: [Edge; 3]) {
+    pub(super) fn set_edges(&mut self, number: usize, edges: [Edge; 3]) {
+        let primitive = &mut self.primitives.all[number];
         let fits = |edge: &Edge| (edge.a.abs() | edge.b.abs() < 1 << 15) & (edge.c.abs() < 1 << 30);
         if fits(&edges[0]) & fits(&edges[1]) & fits(&edges[2]) {
             primitive.normals = edges.map(|edge| [edge.a as i16, edge.b as i16]);
@@ -226,7 +229,6 @@ impl Scene {
             self.wide_edges.push(edges);
             primitive.wide_edges = self.wide_edges.len() as u32;
         }
-        self.add(primitive);
     }
 
     #[inline(always)]

@@ -1,10 +1,10 @@
-//! Turning one triangle, line or point in window coordinates into a primitive.
+//! Turning one triangle or rectangle in window coordinates into a primitive.
 
 use std::ops::{Add, Mul, Sub};
 
 use super::scene::{DEPTH, Edge, Plane, Primitive, Scene};
-use crate::image::Rect;
 use crate::image::tile::STAMP;
+use crate::image::{Rect, make_room};
 
 /// Window coordinates are fixed-point numbers with this many steps to a pixel.
 pub const SUBPIXELS: i32 = 1 << SHIFT;
@@ -88,6 +88,24 @@ fn centers_around([a, b, c]: [&Corner; 3], [x, y]: [i32; 2]) -> Rect {
     }
 }
 
+/// From `corner` to the centre of the pixel `origin`, in subpixels.
+#[inline(always)]
+fn reach(origin: [i32; 2], corner: &Corner) -> [i32; 2] {
+    [origin[0] * SUBPIXELS + HALF - corner.x, origin[1] * SUBPIXELS + HALF - corner.y]
+}
+
+/// The side where `a * (x - at.x) + b * (y - at.y) + margin` is positive. Of two primitives that
+/// share an edge, the one to its right or above it has the centres that lie exactly on it.
+#[inline(always)]
+pub(super) fn edge(origin: [i32; 2], [a, b]: [i32; 2], at: &Corner, margin: i64) -> Edge {
+    let ([x, y], exclusive) = (reach(origin, at), i64::from((a < 0) | (a == 0) & (b <= 0)));
+    Edge {
+        a,
+        b,
+        c: (i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y) + margin - exclusive) >> SHIFT,
+    }
+}
+
 /// Where a primitive lies.
 #[derive(Clone, Copy)]
 pub struct Frame {
@@ -110,41 +128,23 @@ impl Frame {
         Self::new(centers_around(corners.each_ref(), [0; 2]), limit)
     }
 
-    /// From `corner` to the centre of the origin's pixel, in subpixels.
-    #[inline(always)]
-    fn reach(&self, corner: &Corner) -> [i32; 2] {
-        [self.origin[0] * SUBPIXELS + HALF - corner.x, self.origin[1] * SUBPIXELS + HALF - corner.y]
-    }
-
     #[inline(always)]
     fn at_origin(&self, corner: &Corner, value: f32, gradient: [f32; 2]) -> f32 {
         moved(
             value,
             gradient,
-            self.reach(corner).map(|subpixels| subpixels as f32 * (1.0 / SUBPIXELS as f32)),
+            reach(self.origin, corner).map(|subpixels| subpixels as f32 * (1.0 / SUBPIXELS as f32)),
         )
     }
 
     /// The plane that is `value` at `corner`.
     #[inline(always)]
-    fn plane(&self, corner: &Corner, value: f32, gradient: [f32; 2], extent: f32) -> Plane {
+    fn plane(&self, corner: &Corner, value: f32, gradient: [f32; 2]) -> Plane {
         Plane {
             at_origin: self.at_origin(corner, value, gradient),
             per_column: gradient[0],
             per_row: gradient[1],
-            extent,
-        }
-    }
-
-    /// The side where `a * (x - at.x) + b * (y - at.y) + margin` is positive. Of two primitives that
-    /// share an edge, the one to its right or above it has the centres that lie exactly on it.
-    #[inline(always)]
-    fn edge(&self, [a, b]: [i32; 2], at: &Corner, margin: i64) -> Edge {
-        let ([x, y], exclusive) = (self.reach(at), i64::from((a < 0) | (a == 0) & (b <= 0)));
-        Edge {
-            a,
-            b,
-            c: (i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y) + margin - exclusive) >> SHIFT,
+            extent: 0.0,
         }
     }
 
@@ -160,7 +160,7 @@ impl Frame {
         std::array::from_fn(|i| {
             let (from, to) = (&corners[i], &corners[(i + 1) % 3]);
             let normal = [(from.y - to.y) * sign, (to.x - from.x) * sign];
-            self.edge(normal, from, margin(i, normal))
+            edge(self.origin, normal, from, margin(i, normal))
         })
     }
 
@@ -211,7 +211,8 @@ impl Scene {
     ) {
         let primitive =
             Primitive { depth_offset, ..frame.primitive(origin, &corners[0], gradients(corners, area), 0) };
-        self.add_with_edges(primitive, frame.edges(corners, area, |_, _| 0));
+        let number = self.add(primitive);
+        self.set_edges(number, frame.edges(corners, area, |_, _| 0));
     }
 
     /// Like [`Self::triangle`], with the edges that have a bit in `boundary` antialiased.
@@ -228,128 +229,15 @@ impl Scene {
         };
         let mut primitive = frame.primitive(origin, &corners[0], gradients(corners, area), self.planes.len());
         primitive.depth_offset = depth_offset;
+        make_room(&mut self.planes, 3);
         let edges = frame.edges(corners, area, |number, normal| {
             let [a, b] = normal.map(|component| component as f32);
             let (length, smooth) = ((a * a + b * b).sqrt(), boundary >> number & 1 != 0);
             let (value, gradient) = if smooth { (0.5, [a / length, b / length]) } else { (1.0, [0.0; 2]) };
-            self.planes.push(frame.plane(&corners[number], value, gradient, 0.0));
+            self.planes.push(frame.plane(&corners[number], value, gradient));
             i64::from(smooth) * i64::from(length as i32) * i64::from(HALF)
         });
-        self.add_with_edges(primitive, edges);
-    }
-
-    /// A line's values vary along it, by the projection of each pixel's centre (equation 3.5).
-    #[inline(always)]
-    fn add_line(
-        &mut self,
-        origin: &Origin,
-        frame: Frame,
-        [from, to]: &[Corner; 2],
-        reach: i64,
-        extra: usize,
-    ) {
-        let (dx, dy) = (to.x - from.x, to.y - from.y);
-        let scale = SUBPIXELS as f32 / (dx as f32 * dx as f32 + dy as f32 * dy as f32);
-        let along = |i: usize| [dx, dy].map(|step| (to.values[i] - from.values[i]) * (step as f32 * scale));
-        let edges = [frame.edge([-dy, dx], from, reach), frame.edge([dy, -dx], from, reach), Edge::default()];
-        self.add_with_edges(frame.primitive(origin, from, std::array::from_fn(along), extra), edges);
-    }
-
-    /// Adds an aliased line, and returns how far it moves the stipple counter. With `counter`, the
-    /// line is stippled from there on.
-    #[inline]
-    pub fn line(&mut self, origin: &Origin, ends: &[Corner; 2], width: i32, counter: Option<f32>) -> f32 {
-        let [from, to] = ends;
-        let (dx, dy) = (to.x - from.x, to.y - from.y);
-        let x_major = dx.abs() >= dy.abs();
-        let run = if x_major { dx } else { dy };
-        // The diamond-exit rule: an end inside a pixel's diamond acts as if it were at the centre.
-        let pixel_after = |end: &Corner| {
-            let (x, y) = ((end.x & (SUBPIXELS - 1)) - HALF, (end.y & (SUBPIXELS - 1)) - HALF);
-            let (position, offset) = if x_major { (end.x, x) } else { (end.y, y) };
-            first_center(position - offset * i32::from(x.abs() + y.abs() < HALF) + i32::from(run < 0))
-        };
-        let (first, second) = (pixel_after(from), pixel_after(to));
-        let (start, stop) = if run > 0 { (first, second) } else { (second, first) };
-        let around = centers_around([from, to, to], [(width + 1) * HALF; 2]);
-        let whole = match x_major {
-            true => Rect { left: start, right: stop, ..around },
-            false => Rect { bottom: start, top: stop, ..around },
-        };
-        if let Some(frame) = Frame::new(whole, origin.limit).filter(|_| run != 0) {
-            self.add_line(
-                origin,
-                frame,
-                ends,
-                i64::from(run.abs()) * i64::from(width * HALF),
-                self.planes.len(),
-            );
-            if let Some(counter) = counter {
-                let here = frame.origin[usize::from(!x_major)];
-                let (passed, step) = if run > 0 { (here - start, 1.0) } else { (stop - 1 - here, -1.0) };
-                let (per_column, per_row) = if x_major { (step, 0.0) } else { (0.0, step) };
-                self.planes.push(Plane {
-                    at_origin: counter + passed as f32,
-                    per_column,
-                    per_row,
-                    extent: 0.0,
-                });
-            }
-        }
-        (stop - start).max(0) as f32
-    }
-
-    /// Like [`Self::line`], for an antialiased rectangle.
-    #[inline]
-    pub fn smooth_line(
-        &mut self,
-        origin: &Origin,
-        ends: &[Corner; 2],
-        width: f32,
-        counter: Option<f32>,
-    ) -> f32 {
-        let [from, to] = ends;
-        let (dx, dy) = ((to.x - from.x) as f32, (to.y - from.y) as f32);
-        let subpixels = (dx * dx + dy * dy).sqrt();
-        let (length, [x, y]) = (subpixels / SUBPIXELS as f32, [dx / subpixels, dy / subpixels]);
-        let reach = (width + 1.0) * HALF as f32;
-        let grow =
-            [[x, y], [y, x]].map(|[along, across]| (across.abs() * reach + along.abs() * HALF as f32) as i32);
-        if let Some(frame) =
-            Frame::new(centers_around([from, to, to], grow), origin.limit).filter(|_| subpixels > 0.0)
-        {
-            self.add_line(
-                origin,
-                frame,
-                ends,
-                i64::from(subpixels as i32 + 1) * i64::from(reach as i32),
-                self.planes.len(),
-            );
-            if let Some(counter) = counter {
-                self.planes.push(frame.plane(from, counter, [x, y], 0.0));
-            }
-            self.planes.extend([
-                frame.plane(from, -0.5 * length, [x, y], length),
-                frame.plane(from, 0.0, [-y, x], width),
-            ]);
-        }
-        length
-    }
-
-    /// Adds a square point. With `mapped`, planes for s and t run from 0 to 1 across it, t in the
-    /// direction given, and the square is grown by the number of subpixels given.
-    #[inline(always)]
-    pub fn point(&mut self, origin: &Origin, at: &Corner, size: f32, mapped: Option<(f32, i32)>) {
-        // Moving an aliased point by the least step gives its ties to the pixel that `floor` names.
-        let (grow, nudge) = mapped.map_or((0, 1), |(_, grow)| (grow, 0));
-        let centre = Corner { x: at.x + nudge, y: at.y + nudge, ..*at };
-        let whole = centers_around([&centre; 3], [(size * HALF as f32) as i32 + grow; 2]);
-        if let Some(frame) = Frame::new(whole, origin.limit) {
-            self.add(frame.level_primitive(origin, at.values, self.planes.len()));
-            if let Some((upwards, _)) = mapped {
-                let gradients = [[1.0 / size, 0.0], [0.0, upwards / size]];
-                self.planes.extend(gradients.map(|gradient| frame.plane(at, 0.5, gradient, size)));
-            }
-        }
+        let number = self.add(primitive);
+        self.set_edges(number, edges);
     }
 }

@@ -19,7 +19,7 @@ pub struct State {
     /// Takes the place of the units, the colour sum and fog.
     pub program: Option<Arc<Binding>>,
     /// Only the units that are enabled and complete.
-    pub units: [Option<TextureUnit>; TEXTURE_UNITS],
+    pub units: Units,
     /// Adds the secondary colour after texturing.
     pub color_sum: bool,
     pub fog: Option<Fog>,
@@ -169,6 +169,39 @@ pub struct Fog {
     /// `0xAARRGGBB`.
     pub color: u32,
     pub index: f32,
+}
+
+#[derive(Debug, Default)]
+pub struct Units([Option<TextureUnit>; TEXTURE_UNITS]);
+
+impl Clone for Units {
+    /// Much quicker than the derived one, which copies the units that are off field by field.
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.0
+            .iter_mut()
+            .zip(&self.0)
+            .filter(|(_, unit)| unit.is_some())
+            .for_each(|(to, from)| to.clone_from(from));
+        copy
+    }
+}
+
+impl std::ops::Deref for Units {
+    type Target = [Option<TextureUnit>; TEXTURE_UNITS];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Units {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
 }
 
 #[derive(Clone, Debug)]

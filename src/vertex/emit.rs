@@ -4,9 +4,9 @@ use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker, fan};
 use super::record::{BLOCKS, Job};
-use super::{MAX_WIDTH, Points, PolygonMode, program, triangles, varyings};
+use super::{MAX_WIDTH, PolygonMode, program, triangles, varyings};
 use crate::image::{Rect, lengthen};
-use crate::raster::{Corner, Frame, Kind, Layout, Origin, SUBPIXELS, Scene, Target};
+use crate::raster::{Corner, Frame, Kind, Layout, LineStyle, Origin, PointShape, Scene, Strokes, Target};
 use crate::simd::*;
 
 /// Where a piece's primitives go.
@@ -24,7 +24,7 @@ const POINTS: usize = 0;
 const LINES: usize = 1;
 const POLYGONS: usize = 2;
 
-pub struct Emitter<'a> {
+pub struct Emitter<'a, S> {
     pub to: Destination<'a>,
     job: &'a Job<'a>,
     vertices: &'a Vertices,
@@ -35,9 +35,12 @@ pub struct Emitter<'a> {
     drawable: Rect,
     /// Triangles are cut to the viewport here, since the clipper lets them reach the guard band.
     pub in_viewport: Rect,
-    line_width: i32,
-    /// Unless each vertex has its own size.
-    point_shape: Option<PointShape>,
+    simd: S,
+    /// Each vertex has its own point size.
+    sized: bool,
+    /// The points or lines that wait, and which of the two they are.
+    strokes: &'a mut Strokes,
+    waiting: usize,
     /// The blocks with a vertex of some primitive. Only those are lit.
     used: [bool; BLOCKS],
 }
@@ -62,6 +65,7 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
         .program
         .as_ref()
         .map_or(points.attenuation != [1.0, 0.0, 0.0], |shading| shading.point_size);
+    work.strokes.count = 0;
     let mut emitter = Emitter {
         to,
         job,
@@ -71,8 +75,10 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
         pipelines: [None; 3],
         drawable,
         in_viewport: drawable.intersect(Rect::new(view.x, view.y, view.width, view.height)),
-        line_width: ((job.state.lines.width.min(MAX_WIDTH) + 0.5) as i32).max(1),
-        point_shape: (!sized).then(|| point_shape(points, points.size)),
+        simd,
+        sized,
+        strokes: &mut work.strokes,
+        waiting: LINES,
         used: [false; BLOCKS],
     };
     match Walker::new(job, window, &work.vertices, &mut work.clipper, false) {
@@ -81,6 +87,7 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
         Some(mut walker) => walker.all(simd, job.elements, &mut emitter),
         None => {}
     }
+    emitter.flush();
 
     let (used, all) = (&emitter.used[..job.blocks()], &mut emitter.to.scene.varyings);
     if let Some(last) = used.iter().rposition(|&used| used).filter(|_| slots > 0) {
@@ -94,29 +101,58 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
     }
 }
 
-/// A point's size, and how it is mapped: see [`Scene::point`].
-type PointShape = (f32, Option<(f32, i32)>);
-
-#[inline]
-fn point_shape(points: &Points, size: f32) -> PointShape {
-    let size = size.max(points.min_size).min(points.max_size).min(MAX_WIDTH);
-    match (points.sprite, points.smooth) {
-        (true, _) => (size.max(1.0), Some((if points.origin_lower_left { 1.0 } else { -1.0 }, 0))),
-        (_, true) => (size.max(1.0 / SUBPIXELS as f32), Some((1.0, SUBPIXELS / 2))),
-        _ => (((size + 0.5) as i32).max(1) as f32, None),
-    }
-}
-
-impl Emitter<'_> {
+impl<S: Simd> Emitter<'_, S> {
     #[inline(always)]
-    fn origin(&mut self, source: Source, class: usize, limit: Rect) -> Origin {
-        let pipeline = self.pipelines[class].unwrap_or_else(|| self.add_pipeline(class));
-        let (start, slots) = self.varyings;
-        let vertices = source.vertices.map(|vertex| {
+    fn vertices_of(&mut self, source: Source) -> [u32; 3] {
+        let ((start, slots), [a, b, c]) = (self.varyings, source.vertices);
+        let mut place = |vertex: usize| {
             self.mark_used(vertex);
             (start + vertex * slots) as u32
-        });
-        Origin { vertices, pipeline, back_facing: source.back_facing, limit }
+        };
+        [place(a), place(b), place(c)]
+    }
+
+    #[inline(always)]
+    fn origin(&mut self, source: Source) -> Origin {
+        let (pipeline, vertices) = (self.polygon_pipeline(), self.vertices_of(source));
+        Origin { vertices, pipeline, back_facing: source.back_facing, limit: self.in_viewport }
+    }
+
+    #[inline(always)]
+    fn stroke<const ENDS: usize>(&mut self, class: usize, source: Source, ends: &[Corner; ENDS], own: f32) {
+        if self.strokes.count == LANES || self.waiting != class {
+            self.flush();
+            self.waiting = class;
+        }
+        let vertices = self.vertices_of(source);
+        self.strokes.push(ends, vertices, source.back_facing, own);
+    }
+
+    #[inline(always)]
+    fn flush(&mut self) {
+        if self.strokes.count > 0 {
+            self.set_up_strokes();
+        }
+    }
+
+    #[inline(never)]
+    fn set_up_strokes(&mut self) {
+        let pipeline = self.pipelines[self.waiting].unwrap_or_else(|| self.add_pipeline(self.waiting));
+        let (points, lines, scene) = (&self.job.state.points, &self.job.state.lines, &mut *self.to.scene);
+        if self.waiting == LINES {
+            let stipple = lines.stipple.map(|(factor, _)| (16.0 * f32::from(factor), &mut *self.to.stipple));
+            let style = LineStyle { width: lines.width.min(MAX_WIDTH), smooth: lines.smooth, stipple };
+            scene.lines(self.simd, self.strokes, style, pipeline, self.drawable);
+        } else {
+            let shape = match (points.sprite, points.smooth) {
+                (true, _) => PointShape::Sprite { upwards: points.origin_lower_left },
+                (_, true) => PointShape::Smooth,
+                _ => PointShape::Aliased,
+            };
+            let sizes = [points.min_size.max(0.0), points.max_size.min(MAX_WIDTH)];
+            scene.points(self.simd, self.strokes, shape, sizes, pipeline, self.drawable);
+        }
+        self.strokes.count = 0;
     }
 
     #[inline(always)]
@@ -125,15 +161,17 @@ impl Emitter<'_> {
     }
 
     #[inline(always)]
-    pub fn mark_all_used<S: Simd>(&mut self, vertices: Ints<S>) {
+    pub fn mark_all_used(&mut self, vertices: Ints<S>) {
         // Through memory, each lane costs a load.
         for &block in std::hint::black_box(&(vertices >> LANES.ilog2()).to_array()) {
             self.used[block as usize % BLOCKS] = true;
         }
     }
 
+    /// Must come before each polygon is added, to keep the order.
     #[inline(always)]
     pub fn polygon_pipeline(&mut self) -> u16 {
+        self.flush();
         self.pipelines[POLYGONS].unwrap_or_else(|| self.add_pipeline(POLYGONS))
     }
 
@@ -158,13 +196,13 @@ impl Emitter<'_> {
     #[inline(always)]
     fn fill(&mut self, source: Source, corners: &[Corner; 3], area: f64, depth_offset: f32) {
         if let Some(frame) = Frame::of_triangle(corners, self.in_viewport).filter(|_| area != 0.0) {
-            let origin = self.origin(source, POLYGONS, self.in_viewport);
+            let origin = self.origin(source);
             self.to.scene.triangle(&origin, frame, corners, area, depth_offset);
         }
     }
 }
 
-impl Sink for Emitter<'_> {
+impl<S: Simd> Sink for Emitter<'_, S> {
     fn depth_unit(&self) -> f32 {
         // Near 1, a float rounds away the last of 24 bits.
         if self.to.target.depth_scale() > 65536.0 { 2.0 } else { 1.0 }
@@ -172,31 +210,23 @@ impl Sink for Emitter<'_> {
 
     #[inline(always)]
     fn point(&mut self, source: Source, at: &Corner) {
-        let (size, mapped) = self.point_shape.unwrap_or_else(|| {
+        let mut size = self.job.state.points.size;
+        if self.sized {
             let place = usize::from(at.values[2] != 0.0) + 2 * usize::from(at.values[3] != 0.0);
             let vertex = source.vertices[place % 3];
-            point_shape(&self.job.state.points, self.vertices.sizes[vertex / LANES][vertex % LANES])
-        });
-        let origin = self.origin(source, POINTS, self.drawable);
-        self.to.scene.point(&origin, at, size, mapped);
-    }
-
-    fn line(&mut self, source: Source, ends: &[Corner; 2], restarts_stipple: bool) {
-        let (origin, lines) = (self.origin(source, LINES, self.drawable), &self.job.state.lines);
-        let counter = lines.stipple.map(|_| if restarts_stipple { 0.0 } else { *self.to.stipple });
-        let length = match lines.smooth {
-            true => self.to.scene.smooth_line(&origin, ends, lines.width.min(MAX_WIDTH), counter),
-            false => self.to.scene.line(&origin, ends, self.line_width, counter),
-        };
-        if let Some((counter, (factor, _))) = counter.zip(lines.stipple) {
-            let period = 16.0 * f32::from(factor);
-            *self.to.stipple = counter + length - ((counter + length) / period) as i32 as f32 * period;
+            size = self.vertices.sizes[vertex / LANES][vertex % LANES];
         }
+        self.stroke(POINTS, source, &[*at], size);
     }
 
     #[inline(always)]
-    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64) {
-        self.fill(source, corners, area, 0.0);
+    fn line(&mut self, source: Source, ends: &[Corner; 2], restarts_stipple: bool) {
+        self.stroke(LINES, source, ends, u8::from(restarts_stipple).into());
+    }
+
+    #[inline(always)]
+    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64, depth_offset: f32) {
+        self.fill(source, corners, area, depth_offset);
     }
 
     fn polygon(&mut self, source: Source, outline: &[Outline], area: f64, depth_offset: f32) {
@@ -210,7 +240,7 @@ impl Sink for Emitter<'_> {
                 let closes = i + 3 == outline.len() && outline[i + 2].boundary;
                 let boundary =
                     u8::from(opens) | u8::from(outline[i + 1].boundary) << 1 | u8::from(closes) << 2;
-                let origin = self.origin(source, POLYGONS, self.in_viewport);
+                let origin = self.origin(source);
                 self.to.scene.smooth_triangle(&origin, &corners, part, boundary, depth_offset);
             } else {
                 self.fill(source, &corners, part, depth_offset);

@@ -95,8 +95,8 @@ impl Shaded {
     }
 }
 
-/// The corners of unclipped triangles that are reported together.
-const TOGETHER: usize = 3 * 32;
+/// How many unclipped triangles are reported together.
+const TOGETHER: usize = 32;
 
 /// The memory that reporting reuses from piece to piece.
 #[derive(Default)]
@@ -104,6 +104,7 @@ pub struct Lists {
     varyings: Vec<[f32; 4]>,
     windows: Vec<[[f32; 4]; LANES]>,
     corners: Vec<Reported>,
+    triangles: Vec<[Reported; 3]>,
 }
 
 struct Reporter<'a> {
@@ -115,8 +116,10 @@ struct Reporter<'a> {
     slots: usize,
     /// The [`Shaded::window`] of each vertex.
     windows: &'a [[f32; 4]],
-    /// Those of the triangles that wait.
     corners: &'a mut Vec<Reported>,
+    /// The first `waiting` have yet to be reported.
+    triangles: &'a mut [[Reported; 3]],
+    waiting: usize,
     sink: &'a mut dyn FnMut(Visible<'_>),
 }
 
@@ -160,7 +163,8 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
 
     let (layout, slots) = varyings::layout(job);
     let mut lists = std::mem::take(&mut work.reporting);
-    let Lists { varyings, windows, corners } = &mut lists;
+    let Lists { varyings, windows, corners, triangles } = &mut lists;
+    lengthen(triangles, TOGETHER, Default::default());
     lengthen(varyings, job.blocks() * LANES * slots, [0.0; 4]);
     if let Some(shading) = &job.state.program {
         program::run(simd, job, shading, &layout, work, varyings);
@@ -176,8 +180,19 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
         lengthen(windows, job.blocks(), [[0.0; 4]; LANES]);
         find_windows(simd, &window, vertices, layout.depth_range.unwrap_or([0.0, 1.0]), windows);
         let windows = windows.as_flattened();
-        let mut reporter =
-            Reporter { job, window, vertices, layout, varyings, slots, windows, corners, sink };
+        let mut reporter = Reporter {
+            job,
+            window,
+            vertices,
+            layout,
+            varyings,
+            slots,
+            windows,
+            corners,
+            triangles,
+            waiting: 0,
+            sink,
+        };
         walker.all(simd, job.elements, &mut reporter);
         reporter.flush();
     }
@@ -228,17 +243,21 @@ impl Reporter<'_> {
 
     /// Reports the triangles that wait.
     fn flush(&mut self) {
-        if !self.corners.is_empty() {
-            (self.sink)(Visible::Polygons { corners: self.corners, sides: 3 });
-            self.corners.clear();
+        if self.waiting > 0 {
+            (self.sink)(Visible::Polygons {
+                corners: self.triangles[..self.waiting].as_flattened(),
+                sides: 3,
+            });
+            self.waiting = 0;
         }
     }
 
     /// Shades `corners`, and tells the sink of the shape that `visible` makes of them.
+    #[inline(never)]
     fn report<'c>(
         &mut self,
         source: Source,
-        corners: impl Iterator<Item = &'c Corner>,
+        corners: impl IntoIterator<Item = &'c Corner>,
         depth_offset: f32,
         visible: impl FnOnce(&[Reported]) -> Visible<'_>,
     ) {
@@ -270,22 +289,27 @@ impl Sink for Reporter<'_> {
     }
 
     #[inline(always)]
-    fn triangle(&mut self, source: Source, _: &[Corner; 3], _: f64) {
+    fn triangle(&mut self, source: Source, corners: &[Corner; 3], _: f64, depth_offset: f32) {
+        if depth_offset != 0.0 {
+            return self.report(source, &{ *corners }, depth_offset, |corners| Visible::Polygons {
+                corners,
+                sides: 3,
+            });
+        }
         let (windows, varyings, slots, needs) = (self.windows, self.varyings, self.slots, self.job.needs);
-        let varying = |wanted: bool, vertex: usize, slot: u8| {
-            if wanted { varyings[vertex * slots + usize::from(slot)] } else { [0.0; 4] }
-        };
-        let (colors, layout) = (u8::from(source.back_facing) * self.layout.back_colors, &self.layout);
-        let corner = |vertex: usize| Reported {
-            window: windows[vertex],
-            color: varying(needs.color, if layout.flat { source.vertices[2] } else { vertex }, colors),
-            coordinates: varying(needs.units & 1 != 0, vertex, layout.coordinates[0]),
-        };
-        self.corners.extend((0..3).map(
-            #[inline(always)]
-            |place| corner(source.vertices[place]),
-        ));
-        if self.corners.len() >= TOGETHER {
+        let Layout { back_colors, flat, coordinates, .. } = self.layout;
+        let colors = usize::from(source.back_facing) * usize::from(back_colors);
+        for (out, vertex) in self.triangles[self.waiting].iter_mut().zip(source.vertices) {
+            out.window = windows[vertex];
+            if needs.color {
+                out.color = varyings[if flat { source.vertices[2] } else { vertex } * slots + colors];
+            }
+            if needs.units & 1 != 0 {
+                out.coordinates = varyings[vertex * slots + usize::from(coordinates[0])];
+            }
+        }
+        self.waiting += 1;
+        if self.waiting == TOGETHER {
             self.flush();
         }
     }

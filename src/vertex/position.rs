@@ -5,7 +5,7 @@ use glam::{Mat4, Vec3, Vec4};
 
 use super::record::{BLOCKS, Job};
 use super::{Attribute, CLIP_PLANES, MAX_WIDTH, State, Transform, clip, feedback};
-use crate::raster::{Corner, GUARD_CENTER, GUARD_RADIUS, SUBPIXELS};
+use crate::raster::{Corner, GUARD_CENTER, GUARD_RADIUS, SUBPIXELS, Strokes};
 use crate::sample;
 use crate::shader::Machine;
 use crate::simd::*;
@@ -24,6 +24,7 @@ pub struct Work {
     pub(super) vertices: Box<Vertices>,
     pub(super) clipper: clip::Clipper,
     pub(super) reporting: feedback::Lists,
+    pub(super) strokes: Box<Strokes>,
     pub(super) machine: Machine,
     pub(super) sampling: Box<sample::Scratch>,
 }
@@ -34,6 +35,7 @@ impl Work {
             vertices: bytemuck::try_zeroed_box().ok()?,
             clipper: clip::Clipper::default(),
             reporting: feedback::Lists::default(),
+            strokes: bytemuck::try_zeroed_box().ok()?,
             machine: Machine::default(),
             sampling: bytemuck::try_zeroed_box().ok()?,
         })

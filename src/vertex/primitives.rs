@@ -23,7 +23,7 @@ pub trait Sink {
     fn point(&mut self, source: Source, at: &Corner);
     fn line(&mut self, source: Source, ends: &[Corner; 2], restarts_stipple: bool);
     /// A triangle that needed no clipping, with its doubled area.
-    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64);
+    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64, depth_offset: f32);
     fn polygon(&mut self, source: Source, outline: &[Outline], area: f64, depth_offset: f32);
 }
 
@@ -32,10 +32,11 @@ pub struct Walker<'a> {
     pub job: &'a Job<'a>,
     pub vertices: &'a Vertices,
     window: Window,
-    clipper: &'a mut Clipper,
+    /// Taken while it is in use.
+    clipper: Option<&'a mut Clipper>,
     /// The planes that triangles are cut at.
     cuts: u32,
-    /// Triangles are filled, not smooth and not offset.
+    /// Triangles are filled and not smooth.
     pub plain: bool,
 }
 
@@ -52,15 +53,23 @@ impl<'a> Walker<'a> {
         let polygons = &job.state.polygons;
         let filled = polygons.mode == [PolygonMode::Fill; 2];
         let cuts = if exact || !filled { !0 } else { !SIDES };
-        let plain = filled && !polygons.smooth && !polygons.offset[PolygonMode::Fill as usize];
+        let plain = filled && !polygons.smooth;
         (vertices.all_codes & (UNGUARDED - 1) == 0).then_some(Self {
             job,
             vertices,
             window,
-            clipper,
+            clipper: Some(clipper),
             cuts,
             plain,
         })
+    }
+
+    /// The polygon offset in a mode: its factor, and its constant part.
+    #[inline(always)]
+    pub fn offset(&self, mode: PolygonMode, sink: &impl Sink) -> Option<[f32; 2]> {
+        let polygons = &self.job.state.polygons;
+        polygons.offset[mode as usize]
+            .then(|| [polygons.offset_factor, polygons.offset_units * sink.depth_unit()])
     }
 
     #[inline(always)]
@@ -94,103 +103,121 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     fn element(&mut self, element: &Element, sink: &mut impl Sink) {
         let Some(codes) = self.codes(element) else { return };
-        let (numbers, vertices, polygons) = (self.numbers(element), self.vertices, &self.job.state.polygons);
+        let (numbers, vertices) = (self.numbers(element), self.vertices);
         let corner = |place: usize| vertices.corner(numbers[place], place);
         let front = Source { vertices: numbers, back_facing: false };
         if element.flags & (POINT | LINE) == 0 {
-            if self.plain && codes & self.cuts == 0 {
-                let corners = [corner(0), corner(1), corner(2)];
-                let area = doubled_area(&corners[0], &corners[1], &corners[2]);
-                let back_facing = (area > 0.0) == polygons.front_is_clockwise;
-                if !polygons.cull[usize::from(back_facing)] {
-                    sink.triangle(Source { back_facing, ..front }, &corners, area);
-                }
+            if codes & self.cuts != 0 || self.job.state.polygons.smooth {
+                return self.clipped(element, codes & self.cuts, sink);
+            }
+            let corners = [corner(0), corner(1), corner(2)];
+            let area = doubled_area(&corners[0], &corners[1], &corners[2]);
+            let Some((source, mode)) = self.face(numbers, area) else { return };
+            let offset = self.offset(mode, sink).map_or(0.0, |offset| depth_offset(offset, corners, area));
+            if mode == PolygonMode::Fill {
+                sink.triangle(source, &corners, area, offset);
             } else {
-                triangle(
-                    self.job,
-                    &self.window,
-                    vertices,
-                    self.clipper,
-                    (element, numbers, codes & self.cuts),
-                    sink,
-                );
+                let boundary = self.boundary(element);
+                let point = |place: usize| Outline {
+                    corner: corner(place),
+                    boundary: boundary >> place & 1 != 0,
+                    original: true,
+                };
+                outline(element, (source, mode, offset), 3, point, sink);
             }
         } else if element.flags & LINE != 0 {
-            let ends = match codes {
-                0 => Some([corner(0), corner(1)]),
-                _ => clip::line(vertices, &self.window, numbers, codes),
-            };
-            if let Some(ends) = ends {
-                sink.line(front, &ends, element.flags & RESTARTS_STIPPLE != 0);
+            let restarts = element.flags & RESTARTS_STIPPLE != 0;
+            if codes == 0 {
+                sink.line(front, &[corner(0), corner(1)], restarts);
+            } else if let Some(ends) = clip::line(vertices, &self.window, numbers, codes) {
+                sink.line(front, &ends, restarts);
             }
         } else if codes == 0 {
             sink.point(front, &corner(0));
         }
     }
+
+    /// Which way a polygon faces and how it is drawn, unless it is culled.
+    #[inline(always)]
+    fn face(&self, vertices: [usize; 3], area: f64) -> Option<(Source, PolygonMode)> {
+        let polygons = &self.job.state.polygons;
+        let back_facing = (area > 0.0) == polygons.front_is_clockwise;
+        (!polygons.cull[usize::from(back_facing)])
+            .then_some((Source { vertices, back_facing }, polygons.mode[usize::from(back_facing)]))
+    }
+
+    /// A bit for each edge of a triangle that is a boundary.
+    #[inline(always)]
+    fn boundary(&self, element: &Element) -> u32 {
+        let (job, numbers) = (self.job, self.numbers(element));
+        if element.flags & FLAGGED == 0 || !job.attributes.contains(Attribute::EDGE_FLAG) {
+            return element.flags & EDGES;
+        }
+        element.flags
+            & (0..3)
+                .map(|i| u32::from(job.value(Attribute::EDGE_FLAG, numbers[i])[0] != 0.0) << i)
+                .sum::<u32>()
+    }
+
+    /// The way of a triangle that is smooth, or crosses the planes in `codes`.
+    #[inline(never)]
+    fn clipped(&mut self, element: &Element, codes: u32, sink: &mut impl Sink) {
+        let (numbers, boundary, mut clipper) =
+            (self.numbers(element), self.boundary(element), self.clipper.take());
+        let whole: [Outline; 3] = std::array::from_fn(|place| Outline {
+            corner: self.vertices.corner(numbers[place], place),
+            boundary: boundary >> place & 1 != 0,
+            original: true,
+        });
+        let points = match clipper.as_deref_mut().filter(|_| codes != 0) {
+            Some(clipper) => clipper.triangle(self.vertices, &self.window, numbers, boundary, codes),
+            None => &whole,
+        };
+        let area: f64 = fan(points).map(|(_, area)| area).sum();
+        if let Some((source, mode)) = self.face(numbers, area).filter(|_| points.len() >= 3) {
+            let largest = || fan(points).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+            let offset = self
+                .offset(mode, sink)
+                .and_then(|offset| largest().map(|(corners, area)| depth_offset(offset, corners, area)));
+            match mode {
+                PolygonMode::Fill => sink.polygon(source, points, area, offset.unwrap_or(0.0)),
+                _ => {
+                    outline(element, (source, mode, offset.unwrap_or(0.0)), points.len(), |i| points[i], sink)
+                }
+            }
+        }
+        self.clipper = clipper;
+    }
 }
 
-/// The general way of a triangle.
 #[inline(never)]
-fn triangle(
-    job: &Job<'_>,
-    window: &Window,
-    vertices: &Vertices,
-    clipper: &mut Clipper,
-    (element, numbers, codes): (&Element, [usize; 3], u32),
+fn depth_offset([factor, constant]: [f32; 2], corners: [Corner; 3], area: f64) -> f32 {
+    factor * depth_slope(&corners, area) + constant
+}
+
+/// Draws a polygon of `count` points as its boundary's points or lines, with a depth offset.
+#[inline(always)]
+fn outline(
+    element: &Element,
+    (source, mode, offset): (Source, PolygonMode, f32),
+    count: usize,
+    point: impl Fn(usize) -> Outline,
     sink: &mut impl Sink,
 ) {
-    let polygons = &job.state.polygons;
-    let mut boundary = element.flags & EDGES;
-    if element.flags & FLAGGED != 0 && job.attributes.contains(Attribute::EDGE_FLAG) {
-        boundary &= (0..3)
-            .map(|i| u32::from(job.value(Attribute::EDGE_FLAG, numbers[i])[0] != 0.0) << i)
-            .sum::<u32>();
-    }
-    let whole: [Outline; 3] = std::array::from_fn(|place| Outline {
-        corner: vertices.corner(numbers[place], place),
-        boundary: boundary >> place & 1 != 0,
-        original: true,
-    });
-    let outline =
-        if codes == 0 { &whole } else { clipper.triangle(vertices, window, numbers, boundary, codes) };
-    let Some((largest, largest_area)) = fan(outline).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())) else {
-        return;
-    };
-    let area: f64 = fan(outline).map(|(_, area)| area).sum();
-    let source = Source { vertices: numbers, back_facing: (area > 0.0) == polygons.front_is_clockwise };
-    if polygons.cull[usize::from(source.back_facing)] {
-        return;
-    }
-    let mode = polygons.mode[usize::from(source.back_facing)];
-    let offset = match polygons.offset[mode as usize] {
-        true => {
-            polygons.offset_factor * depth_slope(&largest, largest_area)
-                + polygons.offset_units * sink.depth_unit()
-        }
-        false => 0.0,
-    };
-    let raised = |point: &Outline| {
-        let mut corner = point.corner;
+    let raised = |Outline { mut corner, .. }: Outline| {
         corner.values[0] += offset;
         corner
     };
-    match mode {
-        PolygonMode::Fill => sink.polygon(source, outline, area, offset),
-        PolygonMode::Point => {
-            for point in outline.iter().filter(|point| point.boundary && point.original) {
-                sink.point(source, &raised(point));
-            }
-        }
-        PolygonMode::Line => {
-            // Starting with the edge from the last vertex keeps a polygon's edges in their order.
-            let start = if element.flags & EDGES == EDGES { 0 } else { outline.len() - 1 };
-            let mut restarts = element.flags & RESTARTS_STIPPLE != 0;
-            for i in start..start + outline.len() {
-                let (from, to) = (&outline[i % outline.len()], &outline[(i + 1) % outline.len()]);
-                if from.boundary {
-                    sink.line(source, &[raised(from), raised(to)], std::mem::take(&mut restarts));
-                }
-            }
+    // Starting with the edge from the last vertex keeps a polygon's edges in their order.
+    let mut next = if element.flags & EDGES == EDGES || mode == PolygonMode::Point { 0 } else { count - 1 };
+    let mut restarts = element.flags & RESTARTS_STIPPLE != 0;
+    for _ in 0..count {
+        let from = point(next);
+        next = if next + 1 == count { 0 } else { next + 1 };
+        if from.boundary && mode == PolygonMode::Line {
+            sink.line(source, &[raised(from), raised(point(next))], std::mem::take(&mut restarts));
+        } else if from.boundary && from.original {
+            sink.point(source, &raised(from));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Culling plain triangles sixteen at a time, and gathering the rest to be set up the same way.
 
+use super::PolygonMode;
 use super::assemble::{Element, LINE, POINT};
 use super::emit::Emitter;
 use super::position::Vertices;
@@ -36,7 +37,7 @@ fn gather<S: Simd>(
     simd: S,
     walker: &Walker<'_>,
     elements: &[Element; LANES],
-    emitter: &Emitter<'_>,
+    emitter: &Emitter<'_, S>,
 ) -> Triangles<S> {
     let (vertices, first) = (walker.vertices, walker.job.first_vertex);
     let corners = [
@@ -59,7 +60,7 @@ fn sort<S: Simd>(
     simd: S,
     walker: &Walker<'_>,
     elements: &[Element; LANES],
-    emitter: &Emitter<'_>,
+    emitter: &Emitter<'_, S>,
 ) -> (u32, u32) {
     let flags = from_records(simd, bytemuck::cast_ref(elements))[3].bitcast::<Ints<S>>();
     let others = (flags & (POINT | LINE) as i32).simd_gt(0);
@@ -80,7 +81,7 @@ fn set_up<S: Simd>(
     walker: &Walker<'_>,
     elements: &[Element; LANES],
     count: usize,
-    emitter: &mut Emitter<'_>,
+    emitter: &mut Emitter<'_, S>,
 ) {
     let triangles = gather(simd, walker, elements, emitter);
     let first = walker.job.first_vertex;
@@ -91,8 +92,9 @@ fn set_up<S: Simd>(
         emitter.mark_all_used(number);
         *vertex = dot_halves(number, Ints::splat(simd, slots as i32)) + start as i32;
     }
+    let offset = walker.offset(PolygonMode::Fill, emitter);
     let pipeline = emitter.polygon_pipeline();
-    triangles.add_to(emitter.to.scene, count, vertices, pipeline, back_facing(walker, &triangles));
+    triangles.add_to(emitter.to.scene, count, vertices, pipeline, back_facing(walker, &triangles), offset);
 }
 
 impl Survivors {
@@ -109,7 +111,7 @@ impl Survivors {
 
     /// Sets up the first vector's worth.
     #[inline(always)]
-    fn flush<S: Simd>(&mut self, simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>) {
+    fn flush<S: Simd>(&mut self, simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_, S>) {
         let count = self.count.min(LANES);
         if count < FEWEST {
             walker.all(simd, &self.elements[..count], emitter);
@@ -123,7 +125,7 @@ impl Survivors {
 
 /// Sends the elements of a job whose triangles are plain to `emitter`, in order.
 #[simd]
-pub fn walk<S: Simd>(simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_>) {
+pub fn walk<S: Simd>(simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_, S>) {
     let all = walker.job.elements;
     let is_triangle = |element: &Element| element.flags & (POINT | LINE) == 0;
     if all.len() < FEWEST || !all.iter().any(is_triangle) {
