@@ -183,8 +183,7 @@ impl<'a> Planner<'a> {
         };
         let components = self.components(at, length);
         self.push(at, Role::Value, "[f32; 4]", format!("{conversion}({components})"));
-        let exact =
-            matches!((kind.scalar(), conversion), ("f32" | "u8", _) | ("i8" | "i16" | "u16", "plain"));
+        let exact = matches!((kind.scalar(), conversion), ("f32" | "f64" | "u8", _) | (_, "plain"));
         self.mark_rounding(!exact);
     }
 

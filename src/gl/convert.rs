@@ -2,11 +2,18 @@
 
 use super::{Error, GlEnum, Result, command::enumerant, enum_name};
 use crate::vertex::{self, Component as _};
+use std::hint::black_box;
 use std::{array, fmt};
 
 /// A type in which GL accepts the components of a vector.
 pub trait Component: vertex::Component + Into<f64> {
     const IS_INTEGER: bool = true;
+
+    /// It does not depend on the floating-point mode, which takes longer to read than a vertex takes to store.
+    #[inline(always)]
+    fn plain(self) -> f32 {
+        self.to_float()
+    }
 
     #[inline(always)]
     fn normalized(self) -> f32 {
@@ -17,8 +24,28 @@ pub trait Component: vertex::Component + Into<f64> {
 impl Component for i8 {}
 impl Component for i16 {}
 impl Component for u16 {}
-impl Component for i32 {}
-impl Component for u32 {}
+
+impl Component for i32 {
+    #[inline(always)]
+    fn plain(self) -> f32 {
+        let exact = self << 8 >> 8;
+        if exact == self { exact as f32 } else { rounded(self) }
+    }
+}
+
+impl Component for u32 {
+    #[inline(always)]
+    fn plain(self) -> f32 {
+        rounded(self)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn rounded(value: impl vertex::Component) -> f32 {
+    let _mode = crate::fpu::Mode::enter();
+    black_box(black_box(value).to_float())
+}
 
 impl Component for f32 {
     const IS_INTEGER: bool = false;
@@ -26,6 +53,25 @@ impl Component for f32 {
 
 impl Component for f64 {
     const IS_INTEGER: bool = false;
+
+    /// Rounds to nearest even with integers, where the result is zero or a normal float.
+    #[inline(always)]
+    fn plain(self) -> f32 {
+        let (high, low) = ((self.to_bits() >> 32) as u32, self.to_bits() as u32);
+        let (sign, magnitude) = (high & 1 << 31, high & !(1 << 31));
+        let rebased = magnitude.saturating_sub((1023 - 127) << 20);
+        if !((1 << 20..255 << 20).contains(&rebased) | (magnitude | low == 0)) {
+            return rounded(self);
+        }
+        let truncated = rebased << 3 | low >> 29;
+        let up = ((low & 0x1fff_ffff) + 0x0fff_ffff + (truncated & 1)) >> 29;
+        f32::from_bits(sign | (truncated + up))
+    }
+
+    #[inline(always)]
+    fn normalized(self) -> f32 {
+        self.plain()
+    }
 }
 
 impl Component for u8 {
@@ -63,7 +109,7 @@ type Register = [f32; 4];
 /// A vertex attribute whose integers stand for themselves.
 #[inline(always)]
 pub fn plain<T: Component, const N: usize>(components: [T; N]) -> [f32; 4] {
-    padded(components, T::to_float)
+    padded(components, T::plain)
 }
 
 /// A vertex attribute whose integers are fractions of their range.
@@ -151,6 +197,33 @@ impl fmt::Debug for Params {
             count => {
                 f.debug_list().entries((0..count.into()).map(|at| self.component(at, i32::to_float))).finish()
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conversions_without_the_floating_point_mode_round_as_the_processor_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200_000 {
+            let ends = [
+                0,
+                1,
+                0x0fff_ffff,
+                0x1000_0000,
+                0x1000_0001,
+                0x3000_0000,
+                (1 << 52) - 1,
+                random.u64(..1 << 52),
+            ];
+            let exponent = random.choice([0, 896, 897, 1150, 1151, 2046, 896 + ends[7] % 256]).unwrap();
+            let value = f64::from_bits(random.u64(..2) << 63 | exponent << 52 | random.choice(ends).unwrap());
+            assert_eq!(value.plain().to_bits(), (value as f32).to_bits(), "{value:e}");
+            let whole = random.i32(..) >> random.u32(..32);
+            assert_eq!(whole.plain(), whole as f32);
         }
     }
 }

@@ -199,11 +199,12 @@ impl Context {
         };
         let holds = |last: &Arc<vertex::Lighting>| {
             vertex::Lighting { lights: Vec::new(), ..**last } == model
-                && lights.clone().eq(last.lights.iter().copied())
+                && lights.clone().eq(last.lights.iter().map(|lamp| lamp.light))
         };
         let kept = self.derived.lighting.take().filter(holds);
-        let snapshot =
-            kept.unwrap_or_else(|| Arc::new(vertex::Lighting { lights: lights.collect(), ..model }));
+        let snapshot = kept.unwrap_or_else(|| {
+            Arc::new(vertex::Lighting { lights: lights.map(vertex::Lamp::new).collect(), ..model })
+        });
         self.derived.lighting.insert(snapshot).clone()
     }
 

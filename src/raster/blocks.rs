@@ -3,7 +3,7 @@
 //! A block is 4 by 4 stamps of one primitive, and most primitives fit in one. Each lane follows its
 //! block's edges up the rows, so the work has no branch that depends on a primitive's shape.
 
-use fearless_simd::u8x16;
+use fearless_simd::u8x64;
 
 use super::batch::Stamp;
 use super::scene::Primitive;
@@ -60,21 +60,6 @@ pub fn cut<S: Simd>(
     Some((columns + 1) * (rows + 1)).filter(|&count| count <= MOST_BLOCKS && primitive.wide_edges == 0)
 }
 
-/// For eight bits: the positions of those that are set, a byte each, and their number.
-static POSITIONS: ([u64; 256], [u8; 256]) = {
-    let (mut positions, mut counts) = ([0; 256], [0; 256]);
-    let mut i = 0;
-    while i < 256 * 8 {
-        let (bits, bit) = (i / 8, i % 8);
-        if bits >> bit & 1 != 0 {
-            positions[bits] |= (bit as u64) << (8 * counts[bits]);
-            counts[bits] += 1;
-        }
-        i += 1;
-    }
-    (positions, counts)
-};
-
 /// For each stamp of a block: its lower left pixel and its place, from those of the first.
 static OFFSETS: [([f32; 2], u8); LANES] = {
     let mut table = [([0.0; 2], 0); LANES];
@@ -94,10 +79,8 @@ pub struct Covered<'a> {
     firsts: [[f32; 4]; LANES],
     /// The low bytes of the stamps' masks, then the high ones.
     masks: [[u8; LANES * LANES]; 2],
-    /// The stamps that have a fragment.
-    list: [u8; 2 * LANES * LANES],
-    /// Where each block starts in the list.
-    starts: [u16; LANES + 1],
+    /// A bit for each stamp that has a fragment.
+    filled: [u64; 4],
 }
 
 /// An edge in each lane, as the column at which it crosses a row. Pixels from there on are inside, or those before it.
@@ -163,8 +146,7 @@ impl<'a> Covered<'a> {
             primitives: [filler; LANES],
             firsts: [[0.0; 4]; LANES],
             masks: [[0; LANES * LANES]; 2],
-            list: [0; 2 * LANES * LANES],
-            starts: [0; LANES + 1],
+            filled: [0; 4],
         }
     }
 
@@ -223,7 +205,14 @@ impl<'a> Covered<'a> {
             ];
             self.masks[half] = bytemuck::cast(to_records::<S>(rows));
         }
-        self.list_stamps(simd);
+        let [low, high] = &self.masks;
+        for (filled, (low, high)) in
+            self.filled.iter_mut().zip(low.as_chunks().0.iter().zip(high.as_chunks().0))
+        {
+            *filled = !(u8x64::load_array_ref(simd, low) | u8x64::load_array_ref(simd, high))
+                .simd_eq(0)
+                .to_bitmask();
+        }
     }
 
     #[inline(always)]
@@ -235,45 +224,31 @@ impl<'a> Covered<'a> {
         )
     }
 
-    #[inline(always)]
-    fn list_stamps<S: Simd>(&mut self, simd: S) {
-        // Stores whose addresses wait for vectors stall the processor, so these come first.
-        let mut filled = [0; LANES];
-        for (block, filled) in filled.iter_mut().enumerate() {
-            let [low, high] = [&self.masks[0].as_chunks().0[block], &self.masks[1].as_chunks().0[block]];
-            let empty = (u8x16::load_array_ref(simd, low) | u8x16::load_array_ref(simd, high)).simd_eq(0);
-            *filled = !empty.to_bitmask() as u16;
-        }
-        let mut length = 0;
-        for (block, filled) in std::hint::black_box(&filled).iter().enumerate() {
-            for (half, bits) in filled.to_le_bytes().into_iter().enumerate() {
-                let numbers =
-                    POSITIONS.0[usize::from(bits)] | ((2 * block + half) as u64 * 0x0808_0808_0808_0808);
-                self.list[length % 256..][..8].copy_from_slice(&numbers.to_le_bytes());
-                length += usize::from(POSITIONS.1[usize::from(bits)]);
-            }
-            self.starts[block + 1] = length as u16;
-        }
-    }
-
     /// Puts the stamps of the blocks from `first` up to `end` into `room`, and returns their number.
     #[inline(always)]
-    pub fn stamps(&self, first: usize, end: usize, room: Room<'_, 'a>) -> usize {
-        let list = &self.list[usize::from(self.starts[first])..usize::from(self.starts[end])];
-        room.fill(list.iter().map(
-            #[inline(always)]
-            |&number| {
-                let number = usize::from(number);
+    pub fn stamps(&self, first: usize, end: usize, mut room: Room<'_, 'a>) -> usize {
+        const BLOCKS: usize = size_of::<usize>() / 2;
+        let words: &[usize; LANES / BLOCKS] = bytemuck::cast_ref(&self.filled);
+        let (mut wanted, last) = (usize::MAX << (first % BLOCKS * LANES), (end - 1) / BLOCKS);
+        for (word, &filled) in words.iter().enumerate().take(last + 1).skip(first / BLOCKS) {
+            if word == last {
+                wanted &= usize::MAX >> (end.wrapping_neg() % BLOCKS * LANES);
+            }
+            let mut bits = filled & std::mem::replace(&mut wanted, usize::MAX);
+            while bits != 0 {
+                let number = (word * BLOCKS * LANES + bits.trailing_zeros() as usize) % (LANES * LANES);
                 let ([x, y, first, _], ([across, up], further)) =
                     (self.firsts[number / LANES], OFFSETS[number % LANES]);
-                Stamp {
+                room.add(Stamp {
                     primitive: self.primitives[number / LANES],
                     x: x + across,
                     y: y + up,
                     mask: u16::from_le_bytes([self.masks[0][number], self.masks[1][number]]),
                     place: (first.to_bits() as u8).wrapping_add(further),
-                }
-            },
-        ))
+                });
+                bits &= bits - 1;
+            }
+        }
+        room.length
     }
 }

@@ -65,6 +65,7 @@ fn gradients([a, b, c]: &[Corner; 3], area: f64) -> [[f32; 2]; 4] {
 }
 
 /// The steepest change of depth from a pixel to the next, which scales the polygon offset.
+#[inline]
 pub fn depth_slope(corners: &[Corner; 3], area: f64) -> f32 {
     let [per_column, per_row] = gradients(corners, area)[DEPTH];
     if area == 0.0 { 0.0 } else { per_column.abs().max(per_row.abs()) }

@@ -37,14 +37,11 @@ impl<'a> Room<'_, 'a> {
         self.length += usize::from(stamp.mask != 0);
     }
 
-    /// Adds stamps that all have a fragment, and returns the new length.
+    /// Keeps a stamp that has a fragment.
     #[inline(always)]
-    pub fn fill(self, stamps: impl ExactSizeIterator<Item = Stamp<'a>>) -> usize {
-        let end = self.length + stamps.len();
-        for (place, stamp) in self.stamps[self.length..end].iter_mut().zip(stamps) {
-            *place = stamp;
-        }
-        end
+    pub fn add(&mut self, stamp: Stamp<'a>) {
+        self.stamps[self.length % (2 * STAMPS_IN_TILE)] = stamp;
+        self.length += 1;
     }
 }
 

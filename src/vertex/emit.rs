@@ -2,7 +2,7 @@
 
 use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
-use super::primitives::{Sink, Source, Walker, fan};
+use super::primitives::{Sink, Source, Walker, depth_offset, fan};
 use super::record::{BLOCKS, Job};
 use super::{MAX_WIDTH, PolygonMode, program, triangles, varyings};
 use crate::image::{Rect, lengthen};
@@ -104,7 +104,7 @@ pub fn rasterize<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, to: Destinati
 impl<S: Simd> Emitter<'_, S> {
     #[inline(always)]
     fn vertices_of(&mut self, source: Source) -> [u32; 3] {
-        let ((start, slots), [a, b, c]) = (self.varyings, source.vertices);
+        let ((start, slots), [a, b, c]) = (self.varyings, source.vertices());
         let mut place = |vertex: usize| {
             self.mark_used(vertex);
             (start + vertex * slots) as u32
@@ -115,7 +115,7 @@ impl<S: Simd> Emitter<'_, S> {
     #[inline(always)]
     fn origin(&mut self, source: Source) -> Origin {
         let (pipeline, vertices) = (self.polygon_pipeline(), self.vertices_of(source));
-        Origin { vertices, pipeline, back_facing: source.back_facing, limit: self.in_viewport }
+        Origin { vertices, pipeline, back_facing: source.is_back_facing(), limit: self.in_viewport }
     }
 
     #[inline(always)]
@@ -125,7 +125,7 @@ impl<S: Simd> Emitter<'_, S> {
             self.waiting = class;
         }
         let vertices = self.vertices_of(source);
-        self.strokes.push(ends, vertices, source.back_facing, own);
+        self.strokes.push(ends, vertices, source.is_back_facing(), own);
     }
 
     #[inline(always)]
@@ -213,7 +213,7 @@ impl<S: Simd> Sink for Emitter<'_, S> {
         let mut size = self.job.state.points.size;
         if self.sized {
             let place = usize::from(at.values[2] != 0.0) + 2 * usize::from(at.values[3] != 0.0);
-            let vertex = source.vertices[place % 3];
+            let vertex = source.vertex(place % 3);
             size = self.vertices.sizes[vertex / LANES][vertex % LANES];
         }
         self.stroke(POINTS, source, &[*at], size);
@@ -225,8 +225,8 @@ impl<S: Simd> Sink for Emitter<'_, S> {
     }
 
     #[inline(always)]
-    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64, depth_offset: f32) {
-        self.fill(source, corners, area, depth_offset);
+    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64, offset: Option<[f32; 2]>) {
+        self.fill(source, corners, area, depth_offset(offset, corners, area));
     }
 
     fn polygon(&mut self, source: Source, outline: &[Outline], area: f64, depth_offset: f32) {

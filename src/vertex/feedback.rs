@@ -207,12 +207,12 @@ impl Reporter<'_> {
         let own = at_vertices.iter().position(|&weights| weights == (second, third));
         let blend = |value: &dyn Fn(usize) -> [f32; 4]| {
             let weights = [1.0 - second / scale - third / scale, second / scale, third / scale];
-            let parts = source.vertices.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
+            let parts = source.vertices().into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
             parts.map(|(vertex, weight)| Vec4::from(value(vertex)) * weight).sum::<Vec4>().to_array()
         };
         let position =
             |vertex: usize| self.vertices.clip[vertex / LANES].each_ref().map(|lanes| lanes[vertex % LANES]);
-        let clip = own.map_or_else(|| blend(&position), |place| position(source.vertices[place]));
+        let clip = own.map_or_else(|| blend(&position), |place| position(source.vertex(place)));
         let [x, y] = [0, 1].map(|axis| to_window(&self.window, axis, clip[axis], clip[3]));
         let [near, far] = self.layout.depth_range.unwrap_or([0.0, 1.0]);
         out.window = [x, y, (depth + depth_offset).max(near).min(far), clip[3]];
@@ -220,10 +220,10 @@ impl Reporter<'_> {
         let needs = self.job.needs;
         let varying = |slot: u8, place: Option<usize>| {
             let value = |vertex: usize| self.varyings[vertex * self.slots + usize::from(slot)];
-            place.map_or_else(|| blend(&value), |place| value(source.vertices[place]))
+            place.map_or_else(|| blend(&value), |place| value(source.vertex(place)))
         };
         let (colors, colored) = (
-            u8::from(source.back_facing) * self.layout.back_colors,
+            u8::from(source.is_back_facing()) * self.layout.back_colors,
             if self.layout.flat { Some(2) } else { own },
         );
         if needs.color {
@@ -289,20 +289,14 @@ impl Sink for Reporter<'_> {
     }
 
     #[inline(always)]
-    fn triangle(&mut self, source: Source, corners: &[Corner; 3], _: f64, depth_offset: f32) {
-        if depth_offset != 0.0 {
-            return self.report(source, &{ *corners }, depth_offset, |corners| Visible::Polygons {
-                corners,
-                sides: 3,
-            });
-        }
+    fn triangle(&mut self, source: Source, _: &[Corner; 3], _: f64, _: Option<[f32; 2]>) {
         let (windows, varyings, slots, needs) = (self.windows, self.varyings, self.slots, self.job.needs);
         let Layout { back_colors, flat, coordinates, .. } = self.layout;
-        let colors = usize::from(source.back_facing) * usize::from(back_colors);
-        for (out, vertex) in self.triangles[self.waiting].iter_mut().zip(source.vertices) {
+        let colors = usize::from(source.is_back_facing()) * usize::from(back_colors);
+        for (out, vertex) in self.triangles[self.waiting].iter_mut().zip(source.vertices()) {
             out.window = windows[vertex];
             if needs.color {
-                out.color = varyings[if flat { source.vertices[2] } else { vertex } * slots + colors];
+                out.color = varyings[if flat { source.vertex(2) } else { vertex } * slots + colors];
             }
             if needs.units & 1 != 0 {
                 out.coordinates = varyings[vertex * slots + usize::from(coordinates[0])];

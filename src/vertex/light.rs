@@ -4,13 +4,14 @@ use glam::{Vec3, Vec4Swizzles};
 
 use super::record::Job;
 use super::varyings::{Eye, Records, Vector, difference, dot, inverse_root, normalized, scaled, splat};
-use super::{Attribute, LIGHTS, Light, Lighting, Material};
+use super::{Attribute, Light, Lighting, Material};
 use crate::raster::Layout;
 use crate::simd::*;
 
-/// What is the same for every vertex about one light.
-#[derive(Clone, Copy, Default)]
-struct Prepared {
+/// A light, and what is the same about it for every vertex.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lamp {
+    pub light: Light,
     /// The position of a local light, or the unit vector towards a distant one.
     place: Vec3,
     local: bool,
@@ -24,7 +25,6 @@ struct Prepared {
 
 pub struct Lights<'a> {
     lighting: &'a Lighting,
-    prepared: [Prepared; LIGHTS],
     /// For the front and the back: whether the material has any specular reflection.
     glossy: [bool; 2],
 }
@@ -38,8 +38,8 @@ impl Lighting {
     }
 }
 
-impl Prepared {
-    fn new(light: &Light) -> Self {
+impl Lamp {
+    pub fn new(light: Light) -> Self {
         let local = light.position.w != 0.0;
         let place = if local {
             light.position.xyz() / light.position.w
@@ -47,6 +47,7 @@ impl Prepared {
             light.position.xyz().normalize_or_zero()
         };
         Self {
+            light,
             place,
             local,
             attenuates: light.attenuation != [1.0, 0.0, 0.0],
@@ -64,19 +65,17 @@ impl Prepared {
 
 impl<'a> Lights<'a> {
     pub fn new(job: &Job<'_>, lighting: &'a Lighting) -> Self {
-        let mut prepared = [Prepared::default(); LIGHTS];
-        prepared.iter_mut().zip(&lighting.lights).for_each(|(to, light)| *to = Prepared::new(light));
         let glossy = |back: bool| {
             job.needs.index
                 || job
                     .constant(lighting.source(Material::Specular, back))
                     .is_none_or(|color| color[..3] != [0.0; 3])
         };
-        Self { lighting, prepared, glossy: [glossy(false), lighting.two_side && glossy(true)] }
+        Self { lighting, glossy: [glossy(false), lighting.two_side && glossy(true)] }
     }
 
     pub fn use_position(&self) -> bool {
-        self.lighting.local_viewer || self.prepared.iter().any(|light| light.local)
+        self.lighting.local_viewer || self.lighting.lights.iter().any(|light| light.local)
     }
 }
 
@@ -108,19 +107,19 @@ pub fn light<S: Simd>(
     let from_viewer = if lighting.local_viewer { normalized(eye.position) } else { [zero, zero, -one] };
     let mut ambient = splat(simd, lighting.ambient.xyz());
     let mut received = [Received { diffuse: [zero; 3], specular: [zero; 3] }; 2];
-    for (light, prepared) in lighting.lights.iter().zip(&lights.prepared) {
-        let (mut towards, mut strength) = (splat(simd, prepared.place), one);
-        if prepared.local {
+    for lamp @ Lamp { light, .. } in &lighting.lights {
+        let (mut towards, mut strength) = (splat(simd, lamp.place), one);
+        if lamp.local {
             towards = difference(towards, eye.position);
             let square = dot(towards, towards);
             let per_length = inverse_root(square);
             towards = scaled(towards, per_length);
-            if prepared.attenuates {
+            if lamp.attenuates {
                 let [constant, linear, quadratic] = light.attenuation;
                 strength = one / (square * per_length * linear + square * quadratic + constant);
             }
         }
-        if let Some((direction, cutoff)) = prepared.spot {
+        if let Some((direction, cutoff)) = lamp.spot {
             let cosine = -dot(towards, splat(simd, direction));
             strength *=
                 cosine.simd_ge(cutoff).select(pow(saturate(cosine), zero + light.spot_exponent), zero);
@@ -131,10 +130,10 @@ pub fn light<S: Simd>(
             let lit = facing.simd_gt(0.0);
             if lit.any_true() {
                 add_scaled(&mut received.diffuse, light.diffuse.xyz(), lit.select(facing * strength, zero));
-                if prepared.shines && lights.glossy[side] {
-                    let halfway = match prepared.local || lighting.local_viewer {
+                if lamp.shines && lights.glossy[side] {
+                    let halfway = match lamp.local || lighting.local_viewer {
                         true => normalized(difference(towards, from_viewer)),
-                        false => splat(simd, prepared.halfway),
+                        false => splat(simd, lamp.halfway),
                     };
                     let cosine = dot(eye.normal, halfway) * if side == 0 { 1.0 } else { -1.0 };
                     let shininess = job.load(simd, lighting.source(Material::Shininess, side != 0), block)[0];

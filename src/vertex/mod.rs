@@ -24,6 +24,7 @@ pub use emit::{Destination, rasterize};
 pub use feedback::{Detail, Reported, Shaded, Visible, feedback};
 pub use fetch::Component;
 pub use input::*;
+pub use light::Lamp;
 pub use needs::Needs;
 pub use position::{Work, is_unseen};
 pub use program::Shading;

@@ -11,9 +11,31 @@ use crate::simd::{Simd, simd};
 /// The element that a primitive comes from.
 #[derive(Clone, Copy)]
 pub struct Source {
+    /// Three numbers of 16 bits, and a bit for the back. An array would be stored in parts and loaded whole, which stalls.
+    bits: u64,
+}
+
+impl Source {
+    #[inline(always)]
+    fn new([a, b, c]: [usize; 3], back_facing: bool) -> Self {
+        Self { bits: (a | b << 16) as u64 | ((c | usize::from(back_facing) << 16) as u64) << 32 }
+    }
+
     /// Numbered within the piece.
-    pub vertices: [usize; 3],
-    pub back_facing: bool,
+    #[inline(always)]
+    pub fn vertex(self, place: usize) -> usize {
+        usize::from((self.bits >> (16 * place)) as u16)
+    }
+
+    #[inline(always)]
+    pub fn vertices(self) -> [usize; 3] {
+        [self.vertex(0), self.vertex(1), self.vertex(2)]
+    }
+
+    #[inline(always)]
+    pub fn is_back_facing(self) -> bool {
+        self.vertex(3) != 0
+    }
 }
 
 /// Takes the primitives of a piece, in order.
@@ -22,8 +44,8 @@ pub trait Sink {
     fn depth_unit(&self) -> f32;
     fn point(&mut self, source: Source, at: &Corner);
     fn line(&mut self, source: Source, ends: &[Corner; 2], restarts_stipple: bool);
-    /// A triangle that needed no clipping, with its doubled area.
-    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64, depth_offset: f32);
+    /// A triangle that needed no clipping, with its doubled area and the polygon offset's two terms.
+    fn triangle(&mut self, source: Source, corners: &[Corner; 3], area: f64, offset: Option<[f32; 2]>);
     fn polygon(&mut self, source: Source, outline: &[Outline], area: f64, depth_offset: f32);
 }
 
@@ -36,13 +58,15 @@ pub struct Walker<'a> {
     clipper: Option<&'a mut Clipper>,
     /// The planes that triangles are cut at.
     cuts: u32,
+    /// Every filled triangle goes to the sink as an outline.
+    outlines: bool,
     /// Triangles are filled and not smooth.
     pub plain: bool,
 }
 
 impl<'a> Walker<'a> {
     /// `None` if the whole piece is outside one plane. With `exact`, filled triangles are cut to the
-    /// view volume, and not only to the guard band.
+    /// view volume, and not only to the guard band, and those with a polygon offset come as outlines.
     pub fn new(
         job: &'a Job<'a>,
         window: Window,
@@ -61,6 +85,7 @@ impl<'a> Walker<'a> {
             clipper: Some(clipper),
             cuts,
             plain,
+            outlines: polygons.smooth || exact && polygons.offset.contains(&true),
         })
     }
 
@@ -104,20 +129,20 @@ impl<'a> Walker<'a> {
     fn element(&mut self, element: &Element, sink: &mut impl Sink) {
         let Some(codes) = self.codes(element) else { return };
         let (numbers, vertices) = (self.numbers(element), self.vertices);
-        let corner = |place: usize| vertices.corner(numbers[place], place);
-        let front = Source { vertices: numbers, back_facing: false };
+        let front = Source::new(numbers, false);
+        let corner = |place: usize| vertices.corner(front.vertex(place), place);
         if element.flags & (POINT | LINE) == 0 {
-            if codes & self.cuts != 0 || self.job.state.polygons.smooth {
+            if codes & self.cuts != 0 || self.outlines {
                 return self.clipped(element, codes & self.cuts, sink);
             }
             let corners = [corner(0), corner(1), corner(2)];
             let area = doubled_area(&corners[0], &corners[1], &corners[2]);
             let Some((source, mode)) = self.face(numbers, area) else { return };
-            let offset = self.offset(mode, sink).map_or(0.0, |offset| depth_offset(offset, corners, area));
+            let offset = self.offset(mode, sink);
             if mode == PolygonMode::Fill {
                 sink.triangle(source, &corners, area, offset);
             } else {
-                let boundary = self.boundary(element);
+                let (boundary, offset) = (self.boundary(element), depth_offset(offset, &corners, area));
                 let point = |place: usize| Outline {
                     corner: corner(place),
                     boundary: boundary >> place & 1 != 0,
@@ -143,7 +168,7 @@ impl<'a> Walker<'a> {
         let polygons = &self.job.state.polygons;
         let back_facing = (area > 0.0) == polygons.front_is_clockwise;
         (!polygons.cull[usize::from(back_facing)])
-            .then_some((Source { vertices, back_facing }, polygons.mode[usize::from(back_facing)]))
+            .then_some((Source::new(vertices, back_facing), polygons.mode[usize::from(back_facing)]))
     }
 
     /// A bit for each edge of a triangle that is a boundary.
@@ -159,7 +184,7 @@ impl<'a> Walker<'a> {
                 .sum::<u32>()
     }
 
-    /// The way of a triangle that is smooth, or crosses the planes in `codes`.
+    /// The way of a triangle that needs its outline, or crosses the planes in `codes`.
     #[inline(never)]
     fn clipped(&mut self, element: &Element, codes: u32, sink: &mut impl Sink) {
         let (numbers, boundary, mut clipper) =
@@ -176,23 +201,22 @@ impl<'a> Walker<'a> {
         let area: f64 = fan(points).map(|(_, area)| area).sum();
         if let Some((source, mode)) = self.face(numbers, area).filter(|_| points.len() >= 3) {
             let largest = || fan(points).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
-            let offset = self
-                .offset(mode, sink)
-                .and_then(|offset| largest().map(|(corners, area)| depth_offset(offset, corners, area)));
+            let offset = self.offset(mode, sink);
+            let offset = offset
+                .and_then(|_| largest())
+                .map_or(0.0, |(corners, area)| depth_offset(offset, &corners, area));
             match mode {
-                PolygonMode::Fill => sink.polygon(source, points, area, offset.unwrap_or(0.0)),
-                _ => {
-                    outline(element, (source, mode, offset.unwrap_or(0.0)), points.len(), |i| points[i], sink)
-                }
+                PolygonMode::Fill => sink.polygon(source, points, area, offset),
+                _ => outline(element, (source, mode, offset), points.len(), |i| points[i], sink),
             }
         }
         self.clipper = clipper;
     }
 }
 
-#[inline(never)]
-fn depth_offset([factor, constant]: [f32; 2], corners: [Corner; 3], area: f64) -> f32 {
-    factor * depth_slope(&corners, area) + constant
+#[inline(always)]
+pub fn depth_offset(terms: Option<[f32; 2]>, corners: &[Corner; 3], area: f64) -> f32 {
+    terms.map_or(0.0, |[factor, constant]| factor * depth_slope(corners, area) + constant)
 }
 
 /// Draws a polygon of `count` points as its boundary's points or lines, with a depth offset.

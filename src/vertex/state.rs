@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Mat4, Vec3, Vec4};
 
-use super::{Attribute, Shading};
+use super::{Attribute, Lamp, Shading};
 use crate::raster::TEXTURE_UNITS;
 pub use crate::shader::limits::{CLIP_PLANES, LIGHTS};
 
@@ -78,7 +78,7 @@ pub struct Light {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lighting {
     /// The enabled lights.
-    pub lights: Vec<Light>,
+    pub lights: Vec<Lamp>,
     pub ambient: Vec4,
     pub local_viewer: bool,
     pub two_side: bool,
