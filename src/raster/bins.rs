@@ -120,7 +120,8 @@ impl Bins {
             let (columns, rows) = page.split_at(self.columns);
             for (used, lines) in self.used.iter_mut().zip([columns, rows]) {
                 for (number, line) in lines.iter().enumerate() {
-                    used[number / WORD] |= u32::from(line.0 != [0; LANES]) << (number % WORD);
+                    used[number / WORD] |=
+                        u32::from(line.iter().fold(0, |any, word| any | word) != 0) << (number % WORD);
                 }
             }
         }

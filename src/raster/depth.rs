@@ -224,13 +224,15 @@ pub fn test_early<S: Simd>(
     Ok(kept)
 }
 
-/// Tests the stamps of one large primitive in place, and says whether any fragment is left.
+/// Tests the stamps of one large primitive in place, and says whether any fragment is left. `terms` is
+/// working memory.
 #[simd]
 pub fn test_large<S: Simd>(
     simd: S,
     batch: &Batch<'_>,
     tests: &Tests,
     coverage: &mut Coverage<'_>,
+    terms: &mut [Row; 2],
     tiles: &mut Tiles<'_>,
 ) -> Result<bool, OutOfMemory> {
     let (primitive, [x, y], mut left) = (coverage.primitive, coverage.corner, 0);
@@ -243,10 +245,12 @@ pub fn test_large<S: Simd>(
     let (extremes, offset) = (at.value(primitive, DEPTH), primitive.depth_offset);
     let is_plain =
         offset == 0.0 && (extremes.simd_ge(tests.range[0]) & extremes.simd_le(tests.range[1])).all_true();
-    let mut terms = [[Floats::splat(simd, 0.0); 2]; STAMPS_ACROSS];
-    let mut at = Positions::at(simd, x, y);
-    for terms in &mut terms {
-        (*terms, at) = (at.terms(primitive, DEPTH), at.moved(STAMP as f32));
+    let (mut at, [columns, rows]) = (Positions::at(simd, x, y), terms);
+    for (column, row) in columns.iter_mut().zip(rows.iter_mut()) {
+        let [across, up] = at.terms(primitive, DEPTH);
+        column.store(across);
+        row.store(up);
+        at = at.moved(STAMP as f32);
     }
     tests.specialized(
         tests.buffers(batch, tiles)?,
@@ -258,7 +262,7 @@ pub fn test_large<S: Simd>(
                         let (column, row) =
                             (usize::from(place) % STAMPS_ACROSS, usize::from(place) / STAMPS_ACROSS);
                         let ($depths, stamp) = (
-                            terms[column][0] + terms[row][1],
+                            columns[column].load(simd) + rows[row].load(simd),
                             Stamp { primitive, x, y, mask: $covered, place },
                         );
                         *$mask = tests.apply(&stamp, $incoming, &mut buffers).depth;

@@ -20,6 +20,7 @@ mod painter;
 mod pipeline;
 mod points;
 mod program;
+mod quads;
 mod rectangle;
 mod scene;
 mod setup;

@@ -138,7 +138,7 @@ impl<'a> Painter<'a, '_> {
         if self.waiting.untested_count() > 0 {
             self.test(simd)?;
         }
-        if depth::test_large(simd, &self.batch, tests, coverage, &mut self.tiles)? {
+        if depth::test_large(simd, &self.batch, tests, coverage, &mut self.scratch.terms, &mut self.tiles)? {
             let count = coverage.stamps(self.waiting.room(primitive));
             self.keep(simd, count)?;
         }

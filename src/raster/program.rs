@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use super::batch::{Batch, COLOR_BUFFERS, Positions, Stamp};
 use super::interpolate::Interpolator;
 use super::pipeline::{Kind, Pixels};
+use super::quads::{Packing, live_quads};
 use super::rectangle;
 use super::scene::{DEPTH, ONE};
 use crate::image::tile::{LANE_X, LANE_Y};
@@ -80,16 +81,17 @@ pub fn shade<S: Simd>(
             generate(simd, batch, stamps, ports, shared.color, rows);
         }
     }
+    let worth = if batch.state.watch.is_some() { 0 } else { 2 * program.cost / (program.inputs.len() + 8) };
+    let packing = Packing::new(stamps, worth.min(BATCH));
+    let count = packing.as_ref().map_or(count, |packing| packing.count);
+    if let Some(packing) = &packing {
+        packing.pack(simd, machine.inputs(program));
+    }
     machine.run(simd, binding, count, shared.sampling);
     store_colors(simd, machine, outputs.color, count, shared.color);
     for buffer in set_bits(outputs.extra_colors.into()) {
-        store_colors(
-            simd,
-            machine,
-            color_of(program, Slot::Data(buffer as u8)),
-            count,
-            &mut scratch.colors[buffer],
-        );
+        let color = color_of(program, Slot::Data(buffer as u8));
+        store_colors(simd, machine, color, count, &mut scratch.colors[buffer]);
     }
     if let Some(depth) = outputs.depth {
         let scale = batch.target.depth_scale();
@@ -99,8 +101,21 @@ pub fn shade<S: Simd>(
         }
     }
     if let Some(discard) = outputs.discard {
-        for (index, stamp) in stamps.iter_mut().enumerate() {
-            stamp.mask &= machine.output(discard, index).load(simd).simd_eq(0.0).to_bitmask() as u16;
+        for index in 0..count {
+            let kept = lane_bits(machine.output(discard, index).load(simd).simd_eq(0.0));
+            match &packing {
+                Some(packing) => packing.keep(stamps, index, kept),
+                None => stamps[index].mask &= kept,
+            }
+        }
+    }
+    if let Some(packing) = &packing {
+        packing.unpack(simd, shared.color);
+        for buffer in set_bits(outputs.extra_colors.into()) {
+            packing.unpack(simd, &mut scratch.colors[buffer]);
+        }
+        if outputs.depth.is_some() {
+            packing.unpack(simd, std::slice::from_mut(shared.depths));
         }
     }
 }
@@ -204,11 +219,6 @@ fn spread<const ROWS: usize, S: Simd>(
     }
 }
 
-/// The lanes of every quad that has a fragment.
-fn whole_quads(mask: u16) -> u16 {
-    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111) * 0xf
-}
-
 /// The inputs that rasterization itself makes.
 #[simd]
 fn generate<S: Simd>(
@@ -236,7 +246,7 @@ fn generate<S: Simd>(
                     at.value(stamp.primitive, ONE),
                 ]
             }
-            (Slot::Live, _) => [lane_mask(simd, whole_quads(stamp.mask)); 4],
+            (Slot::Live, _) => [lane_mask(simd, live_quads(stamp.mask) * 0xf); 4],
             (Slot::FrontFacing, _) => {
                 [lane_mask(simd, if stamp.primitive.is_back_facing() { 0 } else { !0 }); 4]
             }

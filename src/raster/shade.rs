@@ -15,6 +15,7 @@ use crate::simd::*;
 pub struct Scratch {
     interpolator: Interpolator,
     coordinates: [Row; 3],
+    pub(super) terms: [Row; 2],
     fog: Row,
     coverage: Row,
     depths: Row<u32>,
@@ -93,7 +94,9 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
     if plan.first == First::Combines || plan.keeps_primary {
         primary_color(simd, batch, stamps, scratch);
     }
-    texture(simd, batch, stamps, scratch);
+    if plan.combined != 0 {
+        texture(simd, batch, stamps, scratch);
+    }
     let Scratch { interpolator, registers, .. } = scratch;
     if state.color_sum {
         interpolate::colors::<false, S>(simd, batch, stamps, true, interpolator, &mut registers[CONSTANT]);

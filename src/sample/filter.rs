@@ -256,6 +256,22 @@ pub fn to_floats<S: Simd>(
     lanes: u16,
     out: &mut [Row; 4],
 ) {
+    if content == Content::Color && lanes == u16::MAX {
+        // The commonest case is spelled out, so that the branches fold away.
+        return to_floats_with(simd, Content::Color, samples, count, u16::MAX, out);
+    }
+    to_floats_with(simd, content, samples, count, lanes, out);
+}
+
+#[inline(always)]
+fn to_floats_with<S: Simd>(
+    simd: S,
+    content: Content,
+    samples: &Samples,
+    count: usize,
+    lanes: u16,
+    out: &mut [Row; 4],
+) {
     let mask = Mask::from_bitmask(simd, lanes.into());
     for i in 0..count.min(BATCH) {
         for (row, value) in out.iter_mut().zip(components(simd, content, samples, i)) {

@@ -220,6 +220,60 @@ fn extremes<S: Simd>(measures: Floats<S>) -> [f32x4<S>; 2] {
     [least.0.min(least.1), greatest.0.max(greatest.1)]
 }
 
+/// For each power of two that a squared scale factor can reach, the key that [`keys`] gives all up to the
+/// next, or `None` if they differ or blend two levels.
+pub type Octaves = [Option<i8>; 2 * LANES];
+/// The exponent bits of the first octave, which also stands for all below, as the last does for all above.
+const FIRST_OCTAVE: i32 = 127 - 4;
+/// [`half_log2`] leaves out these bits, so an octave starts this far after its power.
+const UNSEEN: i32 = 0x800;
+
+/// The level that each of `levels` starts from, or -1 where it is magnified and that changes the filter.
+#[inline(always)]
+fn keys<S: Simd>(sampler: &Sampler, levels: Floats<S>) -> Ints<S> {
+    let magnified =
+        Ints::splat(levels.simd, -i32::from(sampler.parameters.magnify != sampler.parameters.minify));
+    levels.simd_lt(0.0).select(magnified, levels.to_int())
+}
+
+#[inline(always)]
+fn is_fractional<S: Simd>(levels: Floats<S>) -> Mask<S> {
+    levels.simd_gt(levels.to_int::<Ints<S>>().to_float::<Floats<S>>())
+}
+
+#[simd]
+#[cold]
+fn find_octaves<S: Simd>(simd: S, sampler: &Sampler, lookup: &Lookup<'_>) -> Octaves {
+    let mut octaves = [None; _];
+    for (first, octaves) in (0..).step_by(LANES).zip(octaves.chunks_mut(LANES)) {
+        let number = Ints::from_fn(simd, |lane| lane as i32) + first;
+        let start = ((number + FIRST_OCTAVE) << 23) + UNSEEN;
+        let low = number.simd_eq(0).select(Floats::splat(simd, 1e-30), start.bitcast());
+        let high = number
+            .simd_eq(2 * LANES as i32 - 1)
+            .select(Floats::splat(simd, 1e30), (start + ((1 << 23) - 1)).bitcast());
+        let (low, high) = (level(sampler, lookup, low), level(sampler, lookup, high));
+        let (key, sure) =
+            (keys(sampler, high), keys(sampler, low).simd_eq(keys(sampler, high)) & !is_fractional(high));
+        octaves.iter_mut().enumerate().for_each(|(i, octave)| *octave = sure.test(i).then_some(key[i] as i8));
+    }
+    octaves
+}
+
+/// The key that all stamps share, if a look at the greatest and the least measure shows it.
+#[inline(always)]
+fn shared_key<S: Simd>(simd: S, sampler: &Sampler, lookup: &Lookup<'_>, levels: &Levels) -> Option<i8> {
+    let octaves = sampler.octaves.get_or_init(|| find_octaves(simd, sampler, lookup));
+    let mut extremes = [levels.measures[0].load(simd); 2];
+    for measures in levels.measures.iter().take(lookup.count.div_ceil(4)).skip(1) {
+        extremes = [extremes[0].min(measures.load(simd)), extremes[1].max(measures.load(simd))];
+    }
+    let key =
+        |bits: i32| octaves[(((bits - UNSEEN) >> 23) - FIRST_OCTAVE).clamp(0, 2 * LANES as i32 - 1) as usize];
+    let least = key(extremes[0].bitcast::<Ints<S>>().reduce_min())?;
+    key(extremes[1].bitcast::<Ints<S>>().reduce_max()).filter(|&greatest| greatest == least)
+}
+
 #[simd]
 pub fn choose<S: Simd>(
     simd: S,
@@ -233,21 +287,25 @@ pub fn choose<S: Simd>(
     choice.groups[0] = Group { stamps: all as u16, image: 0, filter: parameters.magnify };
     (choice.group_count, choice.mixed) = (1, cube.map_or(0, |cube| cube.straddling));
     (choice.varies, choice.between_levels, choice.stretched) = (false, 0, 0);
-    // Each stamp's level, or -1 where it is magnified and that changes the filter.
-    let mut keys = Ints::splat(simd, 0);
+    let mut each = Ints::splat(simd, 0);
     if sampler.uses_lod() {
         choice.stretched = measure(simd, sampler, lookup, cube, levels) & all;
+        let is_usual = matches!(lookup.lod, Lod::Derived(None)) && lookup.bias == 0.0 && cube.is_none();
+        if is_usual && let Some(key) = shared_key(simd, sampler, lookup, levels) {
+            let filter = if key < 0 { parameters.magnify } else { parameters.minify };
+            choice.groups[0] = Group { stamps: all as u16, image: key.max(0) as u8, filter };
+            return;
+        }
         let [a, b, c, d] = &levels.measures;
         let (a, b) = (extremes(a.load(simd)), extremes(b.load(simd)));
         let (c, d) = (extremes(c.load(simd)), extremes(d.load(simd)));
         let high = level(sampler, lookup, a[1].combine(b[1]).combine(c[1].combine(d[1])));
-        let magnified = Ints::splat(simd, -i32::from(parameters.magnify != parameters.minify));
-        keys = high.simd_lt(0.0).select(magnified, high.to_int());
-        choice.varies = high.simd_ge(0.0).to_bitmask() as u32 & all != 0;
+        each = keys(sampler, high);
+        choice.varies = u32::from(lane_bits(high.simd_ge(0.0))) & all != 0;
         if choice.varies {
             let low = level(sampler, lookup, a[0].combine(b[0]).combine(c[0].combine(d[0])));
-            let unlike = !keys.simd_eq(low.simd_lt(0.0).select(magnified, low.to_int()));
-            let fractional = high.simd_gt(high.to_int::<Ints<S>>().to_float::<Floats<S>>());
+            let unlike = !each.simd_eq(keys(sampler, low));
+            let fractional = is_fractional(high);
             let blends = unlike & Mask::splat(simd, parameters.mipmap == Some(Filter::Linear));
             choice.mixed |= unlike.to_bitmask() as u32 & all;
             choice.between_levels = (fractional | blends).to_bitmask() as u32 & all;
@@ -263,9 +321,9 @@ pub fn choose<S: Simd>(
         choice.group_count = 0;
         while rest != 0 {
             let i = rest.trailing_zeros() as usize % BATCH;
-            let stamps = (keys.simd_eq(keys[i]) & faces.simd_eq(faces[i])).to_bitmask() as u32 & rest;
-            let filter = if keys[i] < 0 { parameters.magnify } else { parameters.minify };
-            let image = (faces[i] * sampler.levels as i32 + keys[i].max(0)) as u8;
+            let stamps = (each.simd_eq(each[i]) & faces.simd_eq(faces[i])).to_bitmask() as u32 & rest;
+            let filter = if each[i] < 0 { parameters.magnify } else { parameters.minify };
+            let image = (faces[i] * sampler.levels as i32 + each[i].max(0)) as u8;
             choice.groups[choice.group_count % BATCH] = Group { stamps: stamps as u16, image, filter };
             (choice.group_count, rest) = (choice.group_count + 1, rest & !stamps);
         }

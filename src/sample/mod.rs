@@ -13,6 +13,8 @@ mod state;
 #[cfg(test)]
 mod tests;
 
+use std::sync::OnceLock;
+
 use address::{Axis, Place, Plan};
 use bytemuck::Zeroable;
 pub use compare::{Comparator, Compare};
@@ -31,6 +33,8 @@ pub struct Sampler {
     levels: usize,
     axes: [Axis; 3],
     opaque: bool,
+    /// For derived look-ups with no bias but its own.
+    octaves: OnceLock<lod::Octaves>,
 }
 
 /// Where the level of detail comes from.
@@ -103,7 +107,7 @@ impl Sampler {
         let opaque = parameters.content == Content::Color
             && images.iter().all(Texels::is_opaque)
             && (parameters.border_texel >> 24 == 0xff || !axes.iter().any(Axis::reaches_border_color));
-        Ok(Self { parameters, images, levels, axes, opaque })
+        Ok(Self { parameters, images, levels, axes, opaque, octaves: OnceLock::new() })
     }
 
     pub fn parameters(&self) -> &Parameters {

@@ -40,6 +40,8 @@ struct Emitter<'a> {
     in_place: HashMap<usize, usize>,
     skips: Vec<OpenSkip>,
     loop_starts: Vec<usize>,
+    /// Where the last skip or loop ended.
+    joined: usize,
     cost: usize,
 }
 
@@ -59,6 +61,7 @@ pub fn emit(mut graph: Graph, outputs: &[(Port, Value)]) -> Option<Program> {
         in_place: HashMap::new(),
         skips: Vec::new(),
         loop_starts: Vec::new(),
+        joined: 0,
         cost: 0,
     };
     emitter.find_lifetimes(&results);
@@ -73,9 +76,37 @@ pub fn emit(mut graph: Graph, outputs: &[(Port, Value)]) -> Option<Program> {
         }
     }
     emitter.guard(&[]);
+    emitter.program.cost = emitter.cost;
     emitter.program.outputs =
         outputs.iter().map(|&(port, value)| (port, emitter.places[value.index()])).collect();
     Some(emitter.program)
+}
+
+/// One instruction for four that normalize a vector.
+fn normalization(code: &[Instruction]) -> Option<Instruction> {
+    let [Instruction::Op { op: Op::InverseLength, out: scale, arguments: [x, y, z, ..] }, products @ ..] =
+        code
+    else {
+        return None;
+    };
+    let (mut out, vector) = ([*scale; 4], [*x, *y, *z]);
+    for (i, component) in vector.into_iter().enumerate() {
+        let &Instruction::Op { op: Op::Multiply, out: product, arguments: [a, b, ..] } = products.get(i)?
+        else {
+            return None;
+        };
+        // Each factor must still be in its register.
+        let is_intact = !out[..=i].contains(&component) && !out[1..=i].contains(scale);
+        if !(is_intact
+            && product.is_register()
+            && scale.is_register()
+            && ([a, b] == [component, *scale] || [b, a] == [component, *scale]))
+        {
+            return None;
+        }
+        out[i + 1] = product;
+    }
+    Some(Instruction::Normalize { out, vector })
 }
 
 impl Emitter<'_> {
@@ -229,6 +260,18 @@ impl Emitter<'_> {
             std::array::from_fn(|at| given.get(at).map_or(out, |value| self.places[value.index()]));
         self.program.code.push(Instruction::Op { op, out, arguments });
         self.cost += op.cost();
+        let start = self.program.code.len().saturating_sub(4);
+        let is_straight = self
+            .skips
+            .iter()
+            .map(|skip| skip.at)
+            .chain(self.loop_starts.last().copied())
+            .all(|at| at <= start);
+        if let Some(fused) =
+            normalization(&self.program.code[start..]).filter(|_| is_straight && self.joined <= start)
+        {
+            self.program.code.insert(start, fused);
+        }
     }
 
     /// Ends the open skips that are not among `guards`, and opens the rest.
@@ -238,6 +281,7 @@ impl Emitter<'_> {
             if self.cost - cost_before >= WORTH_SKIPPING {
                 let (mask, over) = (self.places[guard.mask.index()], self.program.code.len() - at);
                 self.program.code.insert(at, Instruction::Skip { mask, unless: guard.set, over });
+                self.joined = self.program.code.len();
             }
         }
         let (at, cost_before) = (self.program.code.len(), self.cost);
@@ -325,5 +369,6 @@ impl Emitter<'_> {
         code.push(Instruction::Jump(self.loop_starts.pop().unwrap_or(0)));
         let mask = self.places[self.nodes[index].arguments()[0].index()];
         code.insert(at, Instruction::Skip { mask, unless: true, over: code.len() - at });
+        self.joined = code.len();
     }
 }

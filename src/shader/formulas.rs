@@ -114,12 +114,10 @@ impl Graph {
     pub fn power(&mut self, base: Value, exponent: Value) -> Value {
         match self.as_constant(exponent) {
             // Squaring is quicker than the logarithm up to here, and more exact.
-            Some(whole @ 1.0..=128.0) if whole as u32 as f32 == whole => {
-                let whole = whole as u32;
-                (0..whole.ilog2()).rev().fold(base, |result, bit| {
-                    let square = self.multiply(result, result);
-                    if whole >> bit & 1 == 1 { self.multiply(square, base) } else { square }
-                })
+            Some(1.0) => base,
+            Some(2.0) => self.multiply(base, base),
+            Some(whole @ 3.0..=128.0) if whole as u32 as f32 == whole => {
+                self.op(Op::WholePower, [base, exponent])
             }
             _ => self.op(Op::Power, [base, exponent]),
         }

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::graph::Level;
-use super::op::{Kernel, MAX_ARGUMENTS, Op, bits, mask};
+use super::op::{Kernel, MAX_ARGUMENTS, Op, bits, inverse_length};
 use super::program::{Binding, Program};
 use crate::image::lengthen;
 use crate::sample::{Lod, Lookup, Scratch};
@@ -25,6 +25,10 @@ impl Operand {
 
     pub(super) fn shared(vector: usize) -> Self {
         Self { first: vector as u32, stride: 0 }
+    }
+
+    pub(super) fn is_register(self) -> bool {
+        self.stride != 0
     }
 
     pub(super) fn row(self) -> usize {
@@ -50,6 +54,11 @@ pub(super) enum Instruction {
         out: Operand,
         arguments: [Operand; MAX_ARGUMENTS],
     },
+    /// The four operations that follow, in one pass: an inverse length, and each component times that.
+    Normalize {
+        out: [Operand; 4],
+        vector: [Operand; 3],
+    },
     Gather {
         table: u32,
         out: Operand,
@@ -72,31 +81,33 @@ pub(super) enum Instruction {
 }
 
 /// One pass of an operation over the batch.
-struct Pass<'a, S> {
+struct Pass<'a, S, const OUTPUTS: usize> {
     simd: S,
     registers: &'a mut [Row],
-    out: Operand,
-    arguments: &'a [Operand; MAX_ARGUMENTS],
+    /// All are registers, or all are shared.
+    out: &'a [Operand; OUTPUTS],
+    arguments: &'a [Operand],
     count: usize,
 }
 
-impl<S: Simd> Kernel<S> for Pass<'_, S> {
+impl<S: Simd, const OUTPUTS: usize> Pass<'_, S, OUTPUTS> {
     #[inline(always)]
-    fn apply<const N: usize>(&mut self, formula: impl Fn([Floats<S>; N]) -> Floats<S>) {
-        let vectors = self.registers.as_flattened_mut();
-        let (start, length) = (vectors.as_mut_ptr(), vectors.len());
-        let (mut from, mut strides) = ([start; N], [0; N]);
-        let mut highest = self.out.first;
+    fn each<const N: usize>(&mut self, formula: impl Fn([Floats<S>; N]) -> [Floats<S>; OUTPUTS]) {
+        let (start, last) = (self.registers.as_mut_ptr().cast::<Lanes>(), self.registers.len() * BATCH);
+        let (mut from, mut strides, mut to, mut all) = ([start; N], [0; N], [start; OUTPUTS], 0);
         for index in 0..N {
             let operand = self.arguments[index];
             (from[index], strides[index]) =
                 (start.wrapping_add(operand.first as usize), operand.stride as usize);
-            highest = highest.max(operand.first);
+            all = operand.first.max(all);
         }
-        assert!((highest as usize) < length);
-        let out = start.wrapping_add(self.out.first as usize);
+        for index in 0..OUTPUTS {
+            to[index] = start.wrapping_add(self.out[index].first as usize);
+            all = self.out[index].first.max(all);
+        }
+        assert!((all as usize) < last && self.out.iter().all(|out| out.stride == self.out[0].stride));
         let mut values = [Floats::splat(self.simd, 0.0); N];
-        for vector in 0..self.out.vectors(self.count.min(BATCH)) {
+        for vector in 0..self.out[0].vectors(self.count.min(BATCH)) {
             // SAFETY: every operand starts inside the registers. One that moves starts a row, by the
             // constructors of `Operand`, and stays in it. No reference lives beyond its load or store.
             unsafe {
@@ -104,16 +115,29 @@ impl<S: Simd> Kernel<S> for Pass<'_, S> {
                     values[index] = (*from[index]).load(self.simd);
                     from[index] = from[index].byte_add(strides[index]);
                 }
-                (*out.add(vector)).store(formula(values));
+                let results = formula(values);
+                for index in 0..OUTPUTS {
+                    (*to[index].add(vector)).store(results[index]);
+                }
             }
         }
+    }
+}
+
+impl<S: Simd> Kernel<S> for Pass<'_, S, 1> {
+    #[inline(always)]
+    fn apply<const N: usize>(&mut self, formula: impl Fn([Floats<S>; N]) -> Floats<S>) {
+        self.each(
+            #[inline(always)]
+            |values| [formula(values)],
+        );
     }
 }
 
 /// The input that is true in the lanes that have a bit in `lanes`.
 #[inline(always)]
 pub fn lane_mask<S: Simd>(simd: S, lanes: u16) -> Floats<S> {
-    mask(Mask::from_bitmask(simd, lanes.into()))
+    lanes_of(simd, lanes).bitcast()
 }
 
 /// The registers of one thread.
@@ -158,8 +182,21 @@ impl Machine {
         while let Some(instruction) = program.code.get(next) {
             next += 1;
             match *instruction {
-                Instruction::Op { op, out, ref arguments } => {
+                Instruction::Op { op, ref out, ref arguments } => {
+                    let out = std::array::from_ref(out);
                     op.run(&mut Pass { simd, registers: &mut self.registers, out, arguments, count });
+                }
+                Instruction::Normalize { ref out, ref vector } => {
+                    let mut pass =
+                        Pass { simd, registers: &mut self.registers, out, arguments: vector, count };
+                    pass.each(
+                        #[inline(always)]
+                        |vector @ [x, y, z]| {
+                            let scale = inverse_length(vector);
+                            [scale, x * scale, y * scale, z * scale]
+                        },
+                    );
+                    next += out.len();
                 }
                 Instruction::Gather { table, out, position } => {
                     self.gather(simd, &program.tables[table as usize], &binding.slots, out, position, count);

@@ -59,6 +59,7 @@ operations! {
     DerivativeY(a) = shuffle::<0b11_10_11_10, S>(a, a) - shuffle::<0b01_00_01_00, S>(a, a);
 
     // Each of the rest saves passes over memory, and rounds exactly as its parts would.
+    WholePower(a, b) = whole_power(a, b[0]);
     Fraction(a) = a - a.floor();
     Clamp(a, low, high) = min(max(a, low), high);
     Add3(a, b, c) = a + b + c;
@@ -77,7 +78,7 @@ operations! {
     Dot3Max(a, b, c, d, e, f, low) = max(a * b + c * d + e * f, low);
     Step(a, b, value) = (bits(mask(a.simd_le(b))) & bits(value)).bitcast();
     Accumulate2(a, b, sum, c, d) = a * b + sum + c * d;
-    InverseLength(a, b, c) = inverse_sqrt(a * a + b * b + c * c);
+    InverseLength(a, b, c) = inverse_length([a, b, c]);
 }
 
 #[inline(always)]
@@ -102,8 +103,28 @@ fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
 }
 
 #[inline(always)]
+pub fn inverse_length<S: Simd>([a, b, c]: [Floats<S>; 3]) -> Floats<S> {
+    inverse_sqrt(a * a + b * b + c * c)
+}
+
+#[inline(always)]
 fn inverse_sqrt<S: Simd>(a: Floats<S>) -> Floats<S> {
     Floats::splat(a.simd, 1.0) / a.sqrt()
+}
+
+/// For an exponent from 1 to 128, by squaring.
+#[inline(always)]
+fn whole_power<S: Simd>(base: Floats<S>, exponent: f32) -> Floats<S> {
+    // The exponent's bits after the first are the start of its mantissa, and its exponent counts them.
+    let (mut result, mut rest) = (base, exponent.to_bits() << 9);
+    for _ in 0..((exponent.to_bits() >> 23) + 1) % 8 {
+        result *= result;
+        if rest >> 31 != 0 {
+            result *= base;
+        }
+        rest <<= 1;
+    }
+    result
 }
 
 /// The sine of `x` plus a whole number of quarter turns.
@@ -155,7 +176,13 @@ impl Op {
         match self {
             Self::Exp2 | Self::Log2 | Self::Sine | Self::InverseSqrt | Self::InverseLength => 5,
             Self::Power => 10,
-            Self::Divide | Self::Sqrt | Self::Dot2 | Self::Dot3 | Self::Dot3Add | Self::Dot4 => 2,
+            Self::WholePower
+            | Self::Divide
+            | Self::Sqrt
+            | Self::Dot2
+            | Self::Dot3
+            | Self::Dot3Add
+            | Self::Dot4 => 2,
             _ => 1,
         }
     }

@@ -40,6 +40,8 @@ pub struct Program {
     pub(super) first_input: usize,
     pub(super) registers: usize,
     pub(super) code: Vec<Instruction>,
+    /// The time of one run without its jumps, in passes of a plain operation.
+    pub cost: usize,
 }
 
 impl Program {

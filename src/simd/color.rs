@@ -59,12 +59,9 @@ impl<S: Simd> Color<S> {
     /// From red, green, blue and alpha, where 0 to 1 is the range that is kept.
     #[inline(always)]
     pub fn from_floats([r, g, b, a]: [Floats<S>; 4]) -> Self {
-        Self::from_scaled([
-            saturate(r) * 255.0,
-            saturate(g) * 255.0,
-            saturate(b) * 255.0,
-            saturate(a) * 255.0,
-        ])
+        let (r, g) = (round(saturate(r) * 255.0), round(saturate(g) * 255.0));
+        let (b, a) = (round(saturate(b) * 255.0), round(saturate(a) * 255.0));
+        Self { br: (b | r << 16).bitcast(), ga: (g | a << 16).bitcast() }
     }
 
     /// Red, green, blue and alpha from 0 to 1.

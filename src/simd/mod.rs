@@ -112,8 +112,9 @@ fn every_fourth<'a, S: Simd>(simd: S, record: impl Fn(usize) -> &'a [f32; 4], fi
     joined(simd, [record(first), record(first + 4), record(first + 8), record(first + 12)])
 }
 
+/// Four records as one vector.
 #[inline(always)]
-fn joined<S: Simd>(simd: S, [a, b, c, d]: [&[f32; 4]; 4]) -> Floats<S> {
+pub fn joined<S: Simd>(simd: S, [a, b, c, d]: [&[f32; 4]; 4]) -> Floats<S> {
     let low = f32x4::load_array_ref(simd, a).combine(f32x4::load_array_ref(simd, b));
     low.combine(f32x4::load_array_ref(simd, c).combine(f32x4::load_array_ref(simd, d)))
 }

@@ -68,9 +68,11 @@ impl Stream<'_> {
         let mut value = [0.0, 0.0, 0.0, f32::from(self.size < 4)];
         let rest = self.bytes.get(number.saturating_mul(self.stride)..).unwrap_or_default();
         let element = rest.get(..usize::from(self.size) * size_of::<T>()).unwrap_or_default();
-        for (value, bytes) in value.iter_mut().zip(element.chunks_exact(size_of::<T>())) {
-            let component: T = bytemuck::pod_read_unaligned(bytes);
-            *value = if self.normalized { component.to_normalized() } else { component.to_float() };
+        for (i, value) in value.iter_mut().enumerate() {
+            if let Some(bytes) = element.get(i * size_of::<T>()..(i + 1) * size_of::<T>()) {
+                let component: T = bytemuck::pod_read_unaligned(bytes);
+                *value = if self.normalized { component.to_normalized() } else { component.to_float() };
+            }
         }
         value
     }

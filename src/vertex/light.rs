@@ -5,7 +5,6 @@ use glam::{Vec3, Vec4Swizzles};
 use super::record::Job;
 use super::varyings::{Eye, Records, Vector, difference, dot, inverse_root, normalized, scaled, splat};
 use super::{Attribute, Light, Lighting, Material};
-use crate::raster::Layout;
 use crate::simd::*;
 
 /// A light, and what is the same about it for every vertex.
@@ -74,16 +73,13 @@ impl<'a> Lights<'a> {
         Self { lighting, glossy: [glossy(false), lighting.two_side && glossy(true)] }
     }
 
+    pub fn is_two_sided(&self) -> bool {
+        self.lighting.two_side
+    }
+
     pub fn use_position(&self) -> bool {
         self.lighting.local_viewer || self.lighting.lights.iter().any(|light| light.local)
     }
-}
-
-/// The light that reaches one side, before the material.
-#[derive(Clone, Copy)]
-struct Received<S: Simd> {
-    diffuse: Vector<S>,
-    specular: Vector<S>,
 }
 
 #[inline(always)]
@@ -91,22 +87,23 @@ fn add_scaled<S: Simd>(sum: &mut Vector<S>, color: Vec3, by: Floats<S>) {
     *sum = [sum[0] + by * color.x, sum[1] + by * color.y, sum[2] + by * color.z];
 }
 
+/// Lights the front of a block of vertices, or its `back`.
 #[simd]
 pub fn light<S: Simd>(
     simd: S,
     job: &Job<'_>,
     lights: &Lights<'_>,
     eye: &Eye<S>,
-    block: usize,
-    layout: &Layout,
+    (block, back): (usize, bool),
+    slot: usize,
     out: &mut Records<'_>,
 ) {
-    let lighting = lights.lighting;
+    let (lighting, glossy, sign) =
+        (lights.lighting, lights.glossy[usize::from(back)], if back { -1.0 } else { 1.0 });
     let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-    let sides = 1 + usize::from(lighting.two_side);
     let from_viewer = if lighting.local_viewer { normalized(eye.position) } else { [zero, zero, -one] };
-    let mut ambient = splat(simd, lighting.ambient.xyz());
-    let mut received = [Received { diffuse: [zero; 3], specular: [zero; 3] }; 2];
+    let (mut ambient, mut diffuse, mut specular) =
+        (splat(simd, lighting.ambient.xyz()), [zero; 3], [zero; 3]);
     for lamp @ Lamp { light, .. } in &lighting.lights {
         let (mut towards, mut strength) = (splat(simd, lamp.place), one);
         if lamp.local {
@@ -125,66 +122,59 @@ pub fn light<S: Simd>(
                 cosine.simd_ge(cutoff).select(pow(saturate(cosine), zero + light.spot_exponent), zero);
         }
         add_scaled(&mut ambient, light.ambient.xyz(), strength);
-        let mut facing = dot(eye.normal, towards);
-        for (side, received) in received.iter_mut().enumerate().take(sides) {
-            let lit = facing.simd_gt(0.0);
-            if lit.any_true() {
-                add_scaled(&mut received.diffuse, light.diffuse.xyz(), lit.select(facing * strength, zero));
-                if lamp.shines && lights.glossy[side] {
-                    let halfway = match lamp.local || lighting.local_viewer {
-                        true => normalized(difference(towards, from_viewer)),
-                        false => splat(simd, lamp.halfway),
-                    };
-                    let cosine = dot(eye.normal, halfway) * if side == 0 { 1.0 } else { -1.0 };
-                    let shininess = job.load(simd, lighting.source(Material::Shininess, side != 0), block)[0];
-                    let highlight = pow(clamp(cosine, 0.0, 1e9), shininess) * strength;
-                    add_scaled(&mut received.specular, light.specular.xyz(), lit.select(highlight, zero));
-                }
-            }
-            facing = -facing;
-        }
-    }
-    for (side, received) in received.iter().enumerate().take(sides) {
-        let slot = side * usize::from(layout.back_colors);
-        if job.needs.index {
-            let indexes = job.load(simd, Attribute::material(Material::Indexes, side != 0), block);
-            out.store(slot, [index(received, indexes), zero, zero, one]);
+        let facing = dot(eye.normal, towards) * sign;
+        let lit = facing.simd_gt(0.0);
+        if !lit.any_true() {
             continue;
         }
-        let mut color = job.load(simd, lighting.source(Material::Emission, side != 0), block);
-        let mut highlight = [zero; 4];
-        let parts = [
-            (Material::Ambient, &ambient),
-            (Material::Diffuse, &received.diffuse),
-            (Material::Specular, &received.specular),
-        ];
-        for &(value, light) in &parts[..2 + usize::from(lights.glossy[side])] {
-            let material = job.load(simd, lighting.source(value, side != 0), block);
-            let sum = if value == Material::Specular && lighting.separate_specular {
-                &mut highlight
-            } else {
-                &mut color
+        add_scaled(&mut diffuse, light.diffuse.xyz(), lit.select(facing * strength, zero));
+        if lamp.shines && glossy {
+            let halfway = match lamp.local || lighting.local_viewer {
+                true => normalized(difference(towards, from_viewer)),
+                false => splat(simd, lamp.halfway),
             };
-            for i in 0..3 {
-                sum[i] += material[i] * light[i];
-            }
-            if value == Material::Diffuse {
-                color[3] = material[3];
-            }
-        }
-        for (slot, [r, g, b, a]) in
-            (slot..).zip([color, highlight]).take(1 + usize::from(job.needs.secondary))
-        {
-            out.store(slot, [saturate(r), saturate(g), saturate(b), saturate(a)]);
+            let shininess = job.load(simd, lighting.source(Material::Shininess, back), block)[0];
+            let highlight = pow(clamp(dot(eye.normal, halfway) * sign, 0.0, 1e9), shininess) * strength;
+            add_scaled(&mut specular, light.specular.xyz(), lit.select(highlight, zero));
         }
     }
+    if job.needs.index {
+        let indexes = job.load(simd, Attribute::material(Material::Indexes, back), block);
+        return out.store(slot, [index(diffuse, specular, indexes), zero, zero, one]);
+    }
+    let [r, g, b, _] = job.load(simd, lighting.source(Material::Emission, back), block);
+    let mut color =
+        reflected([r, g, b], job.load(simd, lighting.source(Material::Ambient, back), block), ambient);
+    let (material, mut highlight) =
+        (job.load(simd, lighting.source(Material::Diffuse, back), block), [zero; 3]);
+    color = reflected(color, material, diffuse);
+    if glossy {
+        let material = job.load(simd, lighting.source(Material::Specular, back), block);
+        match lighting.separate_specular {
+            true => highlight = reflected(highlight, material, specular),
+            false => color = reflected(color, material, specular),
+        }
+    }
+    out.store(slot, [saturate(color[0]), saturate(color[1]), saturate(color[2]), saturate(material[3])]);
+    if job.needs.secondary {
+        out.store(slot + 1, [saturate(highlight[0]), saturate(highlight[1]), saturate(highlight[2]), zero]);
+    }
+}
+
+#[inline(always)]
+fn reflected<S: Simd>(sum: Vector<S>, material: [Floats<S>; 4], light: Vector<S>) -> Vector<S> {
+    [sum[0] + material[0] * light[0], sum[1] + material[1] * light[1], sum[2] + material[2] * light[2]]
 }
 
 /// Section 2.14.5.
 #[inline(always)]
-fn index<S: Simd>(received: &Received<S>, [ambient, diffuse, specular, _]: [Floats<S>; 4]) -> Floats<S> {
+fn index<S: Simd>(
+    diffuse_light: Vector<S>,
+    specular_light: Vector<S>,
+    [ambient, diffuse, specular, _]: [Floats<S>; 4],
+) -> Floats<S> {
     let luminance = splat(ambient.simd, Vec3::new(0.30, 0.59, 0.11));
-    let (d, s) = (dot(received.diffuse, luminance), saturate(dot(received.specular, luminance)));
+    let (d, s) = (dot(diffuse_light, luminance), saturate(dot(specular_light, luminance)));
     let index = ambient + d * (-s + 1.0) * (diffuse - ambient) + s * (specular - ambient);
     index.simd_lt(specular).select(index, specular)
 }

@@ -14,6 +14,8 @@ const FEWEST: usize = 4;
 /// The triangles that survived culling and wait for a whole vector.
 struct Survivors {
     elements: [Element; 2 * LANES],
+    /// A ring: they start at 0 or in the middle.
+    first: usize,
     count: usize,
 }
 
@@ -103,7 +105,7 @@ impl Survivors {
     fn take(&mut self, elements: &[Element; LANES], lanes: u32) {
         let mut count = self.count;
         for lane in set_bits(lanes) {
-            self.elements[count % (2 * LANES)] = elements[lane % LANES];
+            self.elements[(self.first + count) % (2 * LANES)] = elements[lane % LANES];
             count += 1;
         }
         self.count = count;
@@ -114,10 +116,16 @@ impl Survivors {
     fn flush<S: Simd>(&mut self, simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_, S>) {
         let count = self.count.min(LANES);
         if count < FEWEST {
-            walker.all(simd, &self.elements[..count], emitter);
+            walker.all(simd, &self.elements[self.first..][..count], emitter);
         } else {
-            set_up(simd, walker, self.elements.first_chunk().expect("it holds two"), count, emitter);
-            self.elements.copy_within(LANES.., 0);
+            set_up(
+                simd,
+                walker,
+                self.elements[self.first..].first_chunk().expect("it holds two"),
+                count,
+                emitter,
+            );
+            self.first ^= LANES;
         }
         self.count -= count;
     }
@@ -133,8 +141,8 @@ pub fn walk<S: Simd>(simd: S, walker: &mut Walker<'_>, emitter: &mut Emitter<'_,
     }
     let (whole, rest) = all.as_chunks::<LANES>();
     let mut last = [all[0]; LANES];
-    last[..rest.len()].copy_from_slice(rest);
-    let mut survivors = Survivors { elements: [all[0]; 2 * LANES], count: 0 };
+    last.iter_mut().enumerate().for_each(|(i, element)| *element = *rest.get(i).unwrap_or(&all[0]));
+    let mut survivors = Survivors { elements: [all[0]; 2 * LANES], first: 0, count: 0 };
     for (elements, live) in
         whole.iter().map(|elements| (elements, 0xffff)).chain([(&last, (1 << rest.len()) - 1)])
     {

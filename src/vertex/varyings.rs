@@ -116,8 +116,13 @@ impl Records<'_> {
 
     #[inline(always)]
     fn put(&mut self, slot: usize, records: &[[f32; 4]; LANES]) {
+        if self.slots == 1 {
+            *self.values.first_chunk_mut().expect("it holds a block") = *records;
+            return;
+        }
+        let (values, slots) = (&mut self.values[slot..], self.slots);
         for (vertex, record) in records.iter().enumerate() {
-            self.values[vertex * self.slots + slot] = *record;
+            values[vertex * slots] = *record;
         }
     }
 
@@ -181,7 +186,20 @@ pub fn compute<S: Simd>(
             eye.normal = if state.normals == Normals::Normalize { normalized(normal) } else { normal };
         }
         match &lights {
-            Some(lights) => light::light(simd, job, lights, &eye, block, layout, &mut records),
+            Some(lights) => {
+                light::light(simd, job, lights, &eye, (block, false), 0, &mut records);
+                if lights.is_two_sided() {
+                    light::light(
+                        simd,
+                        job,
+                        lights,
+                        &eye,
+                        (block, true),
+                        layout.back_colors.into(),
+                        &mut records,
+                    );
+                }
+            }
             None if needs.index => records.copy(0, job, Attribute::INDEX, block),
             None if needs.color => records.copy_color(0, job, Attribute::COLOR, block),
             None => {}
