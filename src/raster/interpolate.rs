@@ -207,7 +207,7 @@ pub fn colors<const MODULATES: bool, S: Simd>(
     interpolator: &mut Interpolator,
     out: &mut Colors,
 ) {
-    let (batch, all) = (&{ *batch }, (1_u32 << stamps.len().min(BATCH)) - 1);
+    let (batch, all) = (&{ *batch }, first_bits(stamps.len()));
     let Layout { flat, alpha, .. } = batch.pipeline.layout;
     if let Some(color) = shared_color(simd, batch, stamps, secondary) {
         for i in 0..stamps.len().min(BATCH) {

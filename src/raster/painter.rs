@@ -14,7 +14,7 @@ use crate::image::{Ahead, OutOfMemory};
 use crate::simd::*;
 
 /// Stamps are tested when this many have gathered, across primitives.
-const TESTED_TOGETHER: usize = 4 * BATCH;
+const TESTED_TOGETHER: usize = 64;
 /// A primitive with this many stamps in a tile has them tested on their own.
 const WORTH_TESTING_ALONE: usize = 12;
 

@@ -82,7 +82,7 @@ pub fn shade<S: Simd>(
         }
     }
     let worth = if batch.state.watch.is_some() { 0 } else { 2 * program.cost / (program.inputs.len() + 8) };
-    let packing = Packing::new(stamps, worth.min(BATCH));
+    let packing = Packing::new(stamps, worth.min(16));
     let count = packing.as_ref().map_or(count, |packing| packing.count);
     if let Some(packing) = &packing {
         packing.pack(simd, machine.inputs(program));

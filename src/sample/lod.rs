@@ -25,7 +25,7 @@ pub struct Levels {
 /// Stamps, a bit each, whose lanes all use one image and one filter.
 #[derive(Clone, Copy, Zeroable)]
 pub struct Group {
-    pub stamps: u16,
+    pub stamps: u32,
     pub image: u8,
     pub filter: Filter,
 }
@@ -283,48 +283,56 @@ pub fn choose<S: Simd>(
     levels: &mut Levels,
     choice: &mut Choice,
 ) {
-    let (parameters, all) = (&sampler.parameters, (1 << lookup.count) - 1);
-    choice.groups[0] = Group { stamps: all as u16, image: 0, filter: parameters.magnify };
-    (choice.group_count, choice.mixed) = (1, cube.map_or(0, |cube| cube.straddling));
+    let (parameters, all) = (&sampler.parameters, first_bits(lookup.count));
+    let group = |stamps: u32, key: i32, face: u32| Group {
+        stamps,
+        image: (face * sampler.levels as u32 + key.max(0) as u32) as u8,
+        filter: if key < 0 { parameters.magnify } else { parameters.minify },
+    };
+    (choice.groups[0], choice.group_count, choice.mixed) =
+        (group(all, -1, 0), 1, cube.map_or(0, |cube| cube.straddling));
     (choice.varies, choice.between_levels, choice.stretched) = (false, 0, 0);
-    let mut each = Ints::splat(simd, 0);
+    // For each stamp, its key and above that its face.
+    let mut kinds = [Lanes([0; LANES]); BATCH / LANES];
     if sampler.uses_lod() {
         choice.stretched = measure(simd, sampler, lookup, cube, levels) & all;
         let is_usual = matches!(lookup.lod, Lod::Derived(None)) && lookup.bias == 0.0 && cube.is_none();
         if is_usual && let Some(key) = shared_key(simd, sampler, lookup, levels) {
-            let filter = if key < 0 { parameters.magnify } else { parameters.minify };
-            choice.groups[0] = Group { stamps: all as u16, image: key.max(0) as u8, filter };
+            choice.groups[0] = group(all, key.into(), 0);
             return;
         }
-        let [a, b, c, d] = &levels.measures;
-        let (a, b) = (extremes(a.load(simd)), extremes(b.load(simd)));
-        let (c, d) = (extremes(c.load(simd)), extremes(d.load(simd)));
-        let high = level(sampler, lookup, a[1].combine(b[1]).combine(c[1].combine(d[1])));
-        each = keys(sampler, high);
-        choice.varies = u32::from(lane_bits(high.simd_ge(0.0))) & all != 0;
-        if choice.varies {
+        for (i, [a, b, c, d]) in
+            levels.measures.as_chunks().0.iter().enumerate().take(lookup.count.div_ceil(LANES))
+        {
+            let (a, b) = (extremes(a.load(simd)), extremes(b.load(simd)));
+            let (c, d) = (extremes(c.load(simd)), extremes(d.load(simd)));
             let low = level(sampler, lookup, a[0].combine(b[0]).combine(c[0].combine(d[0])));
-            let unlike = !each.simd_eq(keys(sampler, low));
-            let fractional = is_fractional(high);
+            let high = level(sampler, lookup, a[1].combine(b[1]).combine(c[1].combine(d[1])));
+            let unlike = !keys(sampler, high).simd_eq(keys(sampler, low));
             let blends = unlike & Mask::splat(simd, parameters.mipmap == Some(Filter::Linear));
-            choice.mixed |= unlike.to_bitmask() as u32 & all;
-            choice.between_levels = (fractional | blends).to_bitmask() as u32 & all;
+            kinds[i].store(keys(sampler, high) & 0xff);
+            choice.varies |= u32::from(lane_bits(high.simd_ge(0.0))) << (i * LANES) & all != 0;
+            choice.mixed |= u32::from(lane_bits(unlike)) << (i * LANES) & all;
+            choice.between_levels |= u32::from(lane_bits(is_fractional(high) | blends)) << (i * LANES) & all;
+        }
+        if choice.varies {
             find_levels(simd, sampler, lookup, choice.mixed | choice.between_levels, levels);
         }
     }
+    if let Some(cube) = cube {
+        let kinds: &mut [u32; BATCH] = bytemuck::cast_mut(&mut kinds);
+        kinds.iter_mut().zip(&cube.face[..lookup.count]).for_each(|(kind, face)| *kind |= face[0] << 8);
+    }
     if choice.varies || cube.is_some() {
-        let mut faces = [0; BATCH];
-        if let Some(cube) = cube {
-            faces = cube.face.each_ref().map(|face| face[0] as i32);
-        }
-        let (faces, mut rest) = (Ints::load_array(simd, faces), all & !choice.mixed);
+        let mut rest = all & !choice.mixed;
         choice.group_count = 0;
         while rest != 0 {
-            let i = rest.trailing_zeros() as usize % BATCH;
-            let stamps = (each.simd_eq(each[i]) & faces.simd_eq(faces[i])).to_bitmask() as u32 & rest;
-            let filter = if each[i] < 0 { parameters.magnify } else { parameters.minify };
-            let image = (faces[i] * sampler.levels as i32 + each[i].max(0)) as u8;
-            choice.groups[choice.group_count % BATCH] = Group { stamps: stamps as u16, image, filter };
+            let (first, mut stamps) = (rest.trailing_zeros() as usize % BATCH, 0);
+            let kind = kinds[first / LANES][first % LANES];
+            for (i, kinds) in kinds.iter().enumerate() {
+                stamps |= u32::from(lane_bits(kinds.load(simd).simd_eq(kind as i32))) << (i * LANES) & rest;
+            }
+            choice.groups[choice.group_count % BATCH] = group(stamps, (kind as i8).into(), kind >> 8);
             (choice.group_count, rest) = (choice.group_count + 1, rest & !stamps);
         }
     }

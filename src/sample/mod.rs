@@ -197,7 +197,7 @@ impl Sampler {
             lod: choice.varies.then_some(&levels.lod),
             filter: (magnify == minify || !choice.varies).then_some(magnify),
             coarser: false,
-            stamps: (1 << lookup.count) - 1,
+            stamps: first_bits(lookup.count),
         }
     }
 
@@ -255,7 +255,7 @@ impl Sampler {
     ) {
         for group in choice.groups() {
             let (stamps, image) =
-                (plan.stamps & u32::from(group.stamps), usize::from(group.image) + usize::from(plan.coarser));
+                (plan.stamps & group.stamps, usize::from(group.image) + usize::from(plan.coarser));
             if stamps != 0 {
                 let image = Some((if image < self.levels { image } else { image % self.levels }, image));
                 self.sample_level(

@@ -25,7 +25,7 @@ use crate::settings::{self, SimdLimit};
 /// Lanes in a vector: a stamp of 4 by 4 pixels, or a block of vertices.
 pub const LANES: usize = 16;
 /// Stamps, or blocks of vertices, that each stage handles in one go.
-pub const BATCH: usize = 16;
+pub const BATCH: usize = 32;
 
 pub type Floats<S> = f32x16<S>;
 pub type Ints<S> = i32x16<S>;
@@ -148,6 +148,12 @@ pub fn halves<S: Simd>(both: Ints<S>) -> [Ints<S>; 2] {
 #[inline(always)]
 pub fn dot_halves<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
     a.bitcast::<Pairs<S>>().pairwise_dot_product(b.bitcast::<Pairs<S>>())
+}
+
+/// A bit for each of the first `count` stamps of a batch.
+#[inline(always)]
+pub fn first_bits(count: usize) -> u32 {
+    ((1_u64 << count.min(BATCH)) - 1) as u32
 }
 
 /// The positions of the set bits, lowest first.
