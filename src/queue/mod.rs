@@ -264,7 +264,7 @@ impl Queue {
             self.fault = Some(Fault::OutOfMemory);
         }
         let (size, cost) = ([plane.width(), plane.height()], TILE_COPY * u64::from(self.resolved_last));
-        let delivery = Delivery { size, rows: linear.rows(), cost };
+        let delivery = Delivery { size, rows: linear.rows(), cost, ends_frame: true };
         let (bands, written): (Vec<_>, _) =
             (linear.bands().into_iter().map(Mutex::new).collect(), AtomicU32::new(0));
         let resolve_tile = |column: usize, row: usize| {
@@ -286,7 +286,7 @@ impl Queue {
         let parts: Vec<_> = parts.map(|part| Mutex::new(Some(part))).collect();
         let (size, cost) = ([1, (parts.len() * TILE) as u32], (pixels / LANES) as u64);
         let do_part = |_, number: usize| parts[number].lock().take().into_iter().for_each(&work);
-        let delivery = Delivery { size, rows: Rows::default(), cost };
+        let delivery = Delivery { size, rows: Rows::default(), cost, ends_frame: false };
         self.schedule.loan.lend(&do_part, || self.schedule.finish(Some(delivery), &mut self.scratch));
     }
 

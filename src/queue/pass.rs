@@ -19,6 +19,8 @@ pub struct Delivery {
     pub rows: Rows,
     /// A guess at the time that takes, in stamps.
     pub cost: u64,
+    /// The window system will now want a processor.
+    pub ends_frame: bool,
 }
 
 /// One of the threads that may work on a queue.
@@ -58,6 +60,10 @@ impl Pass {
 
     pub fn is_open(&self) -> bool {
         self.open.load(Ordering::Relaxed)
+    }
+
+    pub fn ends_frame(&self) -> bool {
+        self.delivery.is_some_and(|delivery| delivery.ends_frame)
     }
 
     /// Lets no more tiles begin. Tells which have begun, unless that is all of them.

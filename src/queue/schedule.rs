@@ -38,11 +38,18 @@ pub struct Scratch {
     pub vertex: vertex::Work,
     raster: Box<raster::Scratch>,
     seat: usize,
+    /// The last job was the end of a frame.
+    ended_frame: bool,
 }
 
 impl Scratch {
     pub fn new() -> Option<Self> {
-        Some(Self { vertex: vertex::Work::new()?, raster: bytemuck::try_zeroed_box().ok()?, seat: 0 })
+        Some(Self {
+            vertex: vertex::Work::new()?,
+            raster: bytemuck::try_zeroed_box().ok()?,
+            seat: 0,
+            ended_frame: false,
+        })
     }
 }
 
@@ -185,9 +192,8 @@ impl Schedule {
         }
         let mut board = self.board.lock();
         (board.finishing, board.resolve) = (true, resolve);
-        if let Some(pass) =
-            board.pass.as_ref().filter(|_| !(board.recorded.is_empty() && board.binned.is_empty()))
-        {
+        let more_follows = resolve.is_some() || !(board.recorded.is_empty() && board.binned.is_empty());
+        if let Some(pass) = board.pass.as_ref().filter(|_| more_follows) {
             board.drawn = pass.cut_short();
         }
         let wanted = board.recorded.len().saturating_sub(1);
@@ -255,6 +261,7 @@ impl Schedule {
     /// Does one job, if there is one.
     fn step(self: &Arc<Self>, board: &mut Locked<'_>, scratch: &mut Scratch) -> bool {
         let Some(job) = self.next_job(board) else { return false };
+        scratch.ended_frame = matches!(&job, Job::Draw(pass) if pass.ends_frame());
         let fault = match job {
             Job::Bin(number, mut chunk) => {
                 let bin = || {
@@ -296,7 +303,12 @@ impl Task for Schedule {
             board.spare_scratch.pop().or_else(|| MutexGuard::unlocked(&mut board, Scratch::new))
         {
             scratch.seat = worker + 1;
-            while !pool::should_yield() && (self.step(&mut board, &mut scratch) || self.watch(&mut board)) {}
+            scratch.ended_frame = false;
+            // A worker that stayed awake after a frame would make the window system take the caller's processor.
+            while !pool::should_yield()
+                && (self.step(&mut board, &mut scratch) || !scratch.ended_frame && self.watch(&mut board))
+            {
+            }
             board.spare_scratch.push(scratch);
         }
         board.helpers = board.helpers.saturating_sub(1);

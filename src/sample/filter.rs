@@ -2,7 +2,7 @@
 
 use super::address::{Place, Plan};
 use super::fetch::Fetched;
-use super::{Content, DepthMode, Parameters, Samples};
+use super::{Compare, Content, DepthMode, Parameters, Samples};
 use crate::image::SRGB_TO_LINEAR;
 use crate::simd::*;
 
@@ -92,7 +92,7 @@ pub fn fetch_colors<S: Simd>(
 }
 
 /// Row `row` of the value of sRGB or depth texels.
-#[simd]
+#[inline(always)]
 fn decode<S: Simd>(texels: Ints<S>, content: Content, row: usize, reference: &Lanes) -> Floats<S> {
     let simd = texels.simd;
     match content {
@@ -104,11 +104,14 @@ fn decode<S: Simd>(texels: Ints<S>, content: Content, row: usize, reference: &La
         }
         Content::Depth { compare: None, .. } => texels.to_float::<Floats<S>>() / DEPTH_SCALE,
         _ if row == 3 => Color::unpack(texels).to_floats()[3],
-        _ => {
-            let table = &*SRGB_TO_LINEAR;
-            Floats::from_fn(simd, |lane| table[(texels[lane] >> (16 - 8 * row)) as u8 as usize])
-        }
+        _ => Floats::load_array(simd, to_linear(&texels.to_array(), 16 - 8 * row)),
     }
+}
+
+#[inline(never)]
+fn to_linear(texels: &[i32; LANES], shift: usize) -> [f32; LANES] {
+    let table = &*SRGB_TO_LINEAR;
+    texels.map(|texel| table[usize::from((texel >> shift) as u8)])
 }
 
 #[inline(always)]
@@ -153,21 +156,49 @@ fn filter_floats<S: Simd>(
     out: &mut [Row<u32>],
 ) {
     for i in set_bits(plan.stamps) {
-        let reference = &plan.coordinates[2][i];
+        let (reference, square) = (&plan.coordinates[2][i], square(simd, &texels.0[i]));
         for (row, out) in out.iter_mut().enumerate().take(content.float_rows()) {
-            let value = if linear {
-                let mut values = [Floats::splat(simd, 0.0); 4];
-                for (value, texels) in values.iter_mut().zip(square(simd, &texels.0[i])) {
-                    *value = decode(texels, content, row, reference);
-                }
-                let across = (place.position[0][i].load(simd) & 0xff).to_float::<Floats<S>>() * (1.0 / 256.0);
-                let up = (place.position[1][i].load(simd) & 0xff).to_float::<Floats<S>>() * (1.0 / 256.0);
-                lerp(lerp(values[0], values[1], across), lerp(values[2], values[3], across), up)
-            } else {
-                decode(texels.0[i][0].load(simd), content, row, reference)
+            let value = match linear {
+                true => bilinear_floats(square, (content, row, reference), place, i),
+                false => decode(texels.0[i][0].load(simd), content, row, reference),
             };
             out[i].store(value.bitcast());
         }
+    }
+}
+
+#[inline(always)]
+fn bilinear_floats<S: Simd>(
+    [a, b, c, d]: [Ints<S>; 4],
+    (content, row, reference): (Content, usize, &Lanes),
+    place: &Place,
+    i: usize,
+) -> Floats<S> {
+    let across = (place.position[0][i].load(a.simd) & 0xff).to_float::<Floats<S>>() * (1.0 / 256.0);
+    let up = (place.position[1][i].load(a.simd) & 0xff).to_float::<Floats<S>>() * (1.0 / 256.0);
+    let lower = lerp(decode(a, content, row, reference), decode(b, content, row, reference), across);
+    lerp(lower, lerp(decode(c, content, row, reference), decode(d, content, row, reference), across), up)
+}
+
+/// Like [`fetch_colors`], for the comparisons of a shadow map.
+#[simd]
+pub fn fetch_shadows<S: Simd>(
+    simd: S,
+    image: Squares<'_>,
+    func: Compare,
+    plan: &Plan<'_>,
+    place: &Place,
+    out: &mut Row<u32>,
+) {
+    let content = Content::Depth { mode: DepthMode::Luminance, compare: Some(func) };
+    for i in set_bits(plan.stamps) {
+        let i = i % BATCH;
+        let (reference, offsets) = (&plan.coordinates[2][i], &place.offset[i]);
+        let value = match plan.is_linear() {
+            true => bilinear_floats(image.gather(simd, offsets), (content, 0, reference), place, i),
+            false => decode(image.gather_first(simd, offsets), content, 0, reference),
+        };
+        out[i].store(value.bitcast());
     }
 }
 

@@ -274,11 +274,14 @@ impl Sampler {
     fn sample_level<S: Simd>(&self, simd: S, plan: &Plan<'_>, scratch: &mut Level, out: &mut [Row<u32>]) {
         let Level { place, texels, deeper } = scratch;
         let (linear, content) = (plan.is_linear(), self.parameters.content);
-        let image = plan.image.map(|(_, image)| &self.images[image]).filter(|_| content == Content::Color);
+        let image = plan.image.map(|(_, image)| &self.images[image]);
         let squares = image.and_then(|image| Some(Squares::new(image.contiguous()?, image.stride())));
-        let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| match squares {
-            Some(squares) => filter::fetch_colors(simd, squares, plan, place, offsets, out),
-            None => {
+        let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| match (squares, content) {
+            (Some(squares), Content::Color) => filter::fetch_colors(simd, squares, plan, place, offsets, out),
+            (Some(squares), Content::Depth { compare: Some(func), .. }) => {
+                filter::fetch_shadows(simd, squares, func, plan, place, &mut out[0])
+            }
+            _ => {
                 fetch::fetch(self, plan, &place.image, offsets, texels);
                 filter::filter(simd, content, plan, linear, place, texels, out);
             }

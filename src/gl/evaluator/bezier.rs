@@ -1,7 +1,11 @@
 //! Bézier patches: the arithmetic of evaluators. A curve is a patch of order 1 in v.
 
+use arrayvec::ArrayVec;
+
 /// `GL_MAX_EVAL_ORDER`.
 pub const MAX_ORDER: usize = 30;
+
+type Basis = ArrayVec<[f32; 2], MAX_ORDER>;
 
 /// One parameter of a patch.
 #[derive(Clone, Copy, Debug)]
@@ -13,22 +17,24 @@ pub struct Axis {
 impl Axis {
     pub const CONSTANT: Self = Self { order: 1, domain: [0.0, 1.0] };
 
-    /// The Bernstein polynomials at `parameter`, and their derivatives with respect to it.
-    fn basis(self, parameter: f32) -> ([f32; MAX_ORDER], [f32; MAX_ORDER]) {
+    /// The Bernstein polynomials at `parameter`, each with its derivative with respect to that.
+    #[inline(always)]
+    fn basis(self, parameter: f32, out: &mut Basis) {
         let length = self.domain[1] - self.domain[0];
         let t = (parameter - self.domain[0]) / length;
-        let (mut weights, mut slopes) = ([0.0; MAX_ORDER], [0.0; MAX_ORDER]);
-        weights[0] = 1.0;
-        for degree in 1..self.order {
+        out.push([1.0, 0.0]);
+        for _ in 1..self.order {
+            out.push([0.0; 2]);
             let mut previous = 0.0;
-            for (weight, slope) in weights.iter_mut().zip(&mut slopes).take(degree + 1) {
+            for [weight, change] in out.iter_mut() {
                 let lower = *weight;
-                *weight = t * previous + (1.0 - t) * lower;
-                *slope = degree as f32 * (previous - lower) / length;
+                (*weight, *change) = (t * previous + (1.0 - t) * lower, previous - lower);
                 previous = lower;
             }
         }
-        (weights, slopes)
+        if self.order > 1 {
+            out.iter_mut().for_each(|[_, slope]| *slope = (self.order - 1) as f32 * *slope / length);
+        }
     }
 }
 
@@ -46,30 +52,35 @@ impl Patch {
     }
 
     pub fn value(&self, u: f32, v: f32) -> [f32; 4] {
-        self.weigh(&self.u.basis(u).0, &self.v.basis(v).0)
+        self.weigh(u, v)[0]
     }
 
     /// The point of a surface and its unit normal, for `GL_AUTO_NORMAL`.
     pub fn value_and_normal(&self, u: f32, v: f32, homogeneous: bool) -> ([f32; 4], [f32; 3]) {
-        let ((u_weights, u_slopes), (v_weights, v_slopes)) = (self.u.basis(u), self.v.basis(v));
-        let point = self.weigh(&u_weights, &v_weights);
+        let [point, along_u, along_v] = self.weigh(u, v);
         let tangent = |slope: [f32; 4]| {
             // The quotient rule, without the positive divisor that normalising removes anyway.
             let (w, w_slope) = if homogeneous { (point[3], slope[3]) } else { (1.0, 0.0) };
             glam::Vec3::from_slice(&slope) * w - glam::Vec3::from_slice(&point) * w_slope
         };
-        let along_u = tangent(self.weigh(&u_slopes, &v_weights));
-        let along_v = tangent(self.weigh(&u_weights, &v_slopes));
-        (point, along_u.cross(along_v).normalize_or_zero().to_array())
+        (point, tangent(along_u).cross(tangent(along_v)).normalize_or_zero().to_array())
     }
 
-    fn weigh(&self, u_weights: &[f32], v_weights: &[f32]) -> [f32; 4] {
+    /// The value, and its derivatives with respect to u and v.
+    #[inline(always)]
+    fn weigh(&self, u: f32, v: f32) -> [[f32; 4]; 3] {
         let add =
             |sum: [f32; 4], point: [f32; 4], weight: f32| std::array::from_fn(|i| sum[i] + point[i] * weight);
-        self.points.chunks_exact(self.v.order).zip(u_weights).fold([0.0; 4], |sum, (row, &u_weight)| {
-            let row =
-                row.iter().zip(v_weights).fold([0.0; 4], |sum, (&point, &weight)| add(sum, point, weight));
-            add(sum, row, u_weight)
-        })
+        let (mut rows, mut columns, mut sums) = (Basis::new(), Basis::new(), [[0.0; 4]; 3]);
+        self.u.basis(u, &mut rows);
+        self.v.basis(v, &mut columns);
+        for (number, &[weight, slope]) in rows.iter().enumerate() {
+            let (mut value, mut change) = ([0.0; 4], [0.0; 4]);
+            for (&point, &[weight, slope]) in self.points[number * self.v.order..].iter().zip(&columns) {
+                (value, change) = (add(value, point, weight), add(change, point, slope));
+            }
+            sums = [add(sums[0], value, weight), add(sums[1], value, slope), add(sums[2], change, weight)];
+        }
+        sums
     }
 }

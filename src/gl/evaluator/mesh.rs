@@ -58,8 +58,10 @@ fn check_size(ranges: &[[i32; 2]]) -> Result {
 }
 
 impl Context {
+    #[inline(always)]
     fn enabled_map(&self, dimensions: usize, kinds: RangeInclusive<usize>) -> Option<Target> {
-        let kind = kinds.rev().find(|&kind| self.enables.contains(ENABLES[dimensions - 1][kind]))?;
+        let switches = &ENABLES[dimensions - 1][kinds.clone()];
+        let kind = kinds.start() + switches.iter().rposition(|&switch| self.enables.contains(switch))?;
         Some(Target { dimensions, kind })
     }
 
