@@ -145,6 +145,11 @@ pub trait Surface: Send {
     /// The size now, or `None` when the window is gone. Returns once the system has done with the image.
     fn size(&mut self) -> Option<(u32, u32)>;
 
+    /// Like `size`. A system that has to be waited for calls `work` with a way to see whether it has answered.
+    fn size_meanwhile(&mut self, _work: &mut dyn FnMut(&mut dyn FnMut() -> bool)) -> Option<(u32, u32)> {
+        self.size()
+    }
+
     /// Like `size`, but it may answer without waiting for the system.
     fn exists(&mut self) -> bool {
         self.size().is_some()
@@ -392,12 +397,9 @@ impl Drawable {
 
     /// Shows the back buffer, which keeps its content.
     pub fn swap(&self, queue: &mut Queue) -> Result<Arc<Buffers>, Lost> {
-        if self.remote {
-            // The workers draw while we wait for the window system.
-            queue.flush();
-        }
         let mut state = self.state.lock();
-        let frame = self.follow(&mut state, queue)?;
+        let size = state.surface.size_meanwhile(&mut |has_answered| queue.work_until(has_answered));
+        let frame = self.follow_to(size, &mut state, queue)?;
         if let Some(back) = &frame.buffers.back {
             let which = if std::mem::replace(&mut state.holds_last_swap, self.kind != Kind::Memory) {
                 Resolve::Changed
@@ -458,7 +460,16 @@ impl Drawable {
     }
 
     fn follow(&self, state: &mut State, queue: &mut Queue) -> Result<Frame, Lost> {
-        let (width, height) = state.surface.size().ok_or(Lost::Gone)?;
+        self.follow_to(state.surface.size(), state, queue)
+    }
+
+    fn follow_to(
+        &self,
+        size: Option<(u32, u32)>,
+        state: &mut State,
+        queue: &mut Queue,
+    ) -> Result<Frame, Lost> {
+        let (width, height) = size.ok_or(Lost::Gone)?;
         let size = (width.min(MAX_PLANE_SIZE), height.min(MAX_PLANE_SIZE));
         let earlier = state.frame.as_ref().map(|frame| &*frame.buffers);
         if let Some(frame) =

@@ -76,6 +76,13 @@ impl Chunk {
         scene.end();
     }
 
+    pub fn note_drawn(&mut self, drawn: &Arc<[bool]>) {
+        self.tiles_drawn = Some(match &self.tiles_drawn {
+            Some(before) => before.iter().zip(&**drawn).map(|(before, now)| before | now).collect(),
+            None => Arc::clone(drawn),
+        });
+    }
+
     /// Empties the chunk and lets go of its textures and planes, but keeps its memory.
     pub fn reset(&mut self, nowhere: &Arc<Target>) {
         self.target = Arc::clone(nowhere);

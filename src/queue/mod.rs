@@ -256,6 +256,14 @@ impl Queue {
         }
     }
 
+    /// Works towards a finish, but stops soon after `enough` says so.
+    pub fn work_until(&mut self, enough: &mut dyn FnMut() -> bool) {
+        self.submit(false);
+        if self.busy {
+            self.schedule.finish_unless(None, enough, &mut self.scratch);
+        }
+    }
+
     /// Finishes, and writes `plane` to `linear` tile by tile on all threads. A stale plane is loaded
     /// first, so skip the call if `linear` is its store. Says whether anything was written.
     pub fn resolve(&mut self, plane: &Arc<Plane<u32>>, mut linear: Linear<'_>, which: Resolve) -> bool {

@@ -23,6 +23,9 @@ pub struct Delivery {
     pub ends_frame: bool,
 }
 
+/// Says whether a thread should turn to something else.
+pub type Enough<'a> = &'a mut dyn FnMut() -> bool;
+
 /// One of the threads that may work on a queue.
 #[derive(Clone, Copy)]
 pub struct Seat {
@@ -73,8 +76,15 @@ impl Pass {
         begun.contains(&false).then_some(begun)
     }
 
-    /// Draws tiles until none is left.
-    pub fn draw(&self, isa: Isa, seat: Seat, loan: &Loan, scratch: &mut raster::Scratch) -> Option<Fault> {
+    /// Draws tiles until none is left, or it is `enough`.
+    pub fn draw(
+        &self,
+        isa: Isa,
+        seat: Seat,
+        loan: &Loan,
+        scratch: &mut raster::Scratch,
+        enough: Enough<'_>,
+    ) -> Option<Fault> {
         let (mut fault, mut lists) = (None, raster::Lists::default());
         let mut free =
             seat.tiles(self.taken.len()).filter(|&tile| !self.taken[tile].load(Ordering::Relaxed)).peekable();
@@ -93,6 +103,9 @@ impl Pass {
                 }
                 drawn
             }));
+            if next.is_some() && enough() {
+                return fault;
+            }
         }
         self.open.store(false, Ordering::Relaxed);
         fault

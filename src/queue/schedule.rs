@@ -18,7 +18,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Fault;
 use super::chunk::Chunk;
-use super::pass::{Delivery, Pass, Seat};
+use super::pass::{Delivery, Enough, Pass, Seat};
 use crate::pool::{self, Loan, Task, Workers};
 use crate::raster::{self, Target};
 use crate::simd::{Isa, dispatch};
@@ -102,11 +102,14 @@ impl Board {
         self.recorded.len() + self.binned.len() + self.pass.as_ref().map_or(0, |pass| pass.chunks.len())
     }
 
-    fn end_pass(&mut self, pass: Pass, nowhere: &Arc<Target>) {
+    /// Does nothing while the pass has tiles left, or a thread in it.
+    fn end_pass(&mut self, nowhere: &Arc<Target>) {
+        let is_over = |pass: &mut Arc<Pass>| Arc::strong_count(pass) == 1 && !pass.is_open();
+        let Some(pass) = self.pass.take_if(is_over).and_then(Arc::into_inner) else { return };
         let drawn = self.drawn.take();
         for mut chunk in pass.chunks.into_iter().rev() {
-            if drawn.is_some() {
-                chunk.tiles_drawn.clone_from(&drawn);
+            if let Some(drawn) = &drawn {
+                chunk.note_drawn(drawn);
                 self.binned.push_front(Some(chunk));
                 self.passed = self.passed.wrapping_sub(1);
             } else {
@@ -182,11 +185,21 @@ impl Schedule {
             self.recruit(&mut board, wanted);
         }
         let limit = BACKLOG + 2 * self.workers.lock().limit();
-        drop(self.work_until(board, scratch, |board| board.backlog() < limit));
+        drop(self.work_until(board, scratch, &mut || false, |board| board.backlog() < limit));
     }
 
     /// Works until all is drawn.
     pub fn finish(self: &Arc<Self>, resolve: Option<Delivery>, scratch: &mut Scratch) {
+        self.finish_unless(resolve, &mut || false, scratch);
+    }
+
+    /// Like [`Self::finish`], but it asks `enough` between tiles and jobs whether to leave the rest.
+    pub fn finish_unless(
+        self: &Arc<Self>,
+        resolve: Option<Delivery>,
+        enough: Enough<'_>,
+        scratch: &mut Scratch,
+    ) {
         if pool::has_lost_work() {
             return;
         }
@@ -194,23 +207,28 @@ impl Schedule {
         (board.finishing, board.resolve) = (true, resolve);
         let more_follows = resolve.is_some() || !(board.recorded.is_empty() && board.binned.is_empty());
         if let Some(pass) = board.pass.as_ref().filter(|_| more_follows) {
-            board.drawn = pass.cut_short();
+            board.drawn = board.drawn.clone().or_else(|| pass.cut_short());
         }
+        board.end_pass(&self.nowhere);
         let wanted = board.recorded.len().saturating_sub(1);
         self.recruit(&mut board, wanted);
         self.version.fetch_add(1, Ordering::Release);
-        self.work_until(board, scratch, Board::is_done).finishing = false;
+        self.work_until(board, scratch, enough, Board::is_done).finishing = false;
     }
 
     fn work_until<'a>(
         self: &'a Arc<Self>,
         mut board: Locked<'a>,
         scratch: &mut Scratch,
+        enough: Enough<'_>,
         done: impl Fn(&Board) -> bool,
     ) -> Locked<'a> {
         while !done(&board) {
-            if !self.step(&mut board, scratch) && !self.watch(&mut board) {
+            if !self.step(&mut board, scratch, enough) && !self.watch(&mut board) {
                 self.changed.wait(&mut board);
+            }
+            if MutexGuard::unlocked(&mut board, &mut *enough) {
+                break;
             }
         }
         board
@@ -259,7 +277,7 @@ impl Schedule {
     }
 
     /// Does one job, if there is one.
-    fn step(self: &Arc<Self>, board: &mut Locked<'_>, scratch: &mut Scratch) -> bool {
+    fn step(self: &Arc<Self>, board: &mut Locked<'_>, scratch: &mut Scratch, enough: Enough<'_>) -> bool {
         let Some(job) = self.next_job(board) else { return false };
         scratch.ended_frame = matches!(&job, Job::Draw(pass) if pass.ends_frame());
         let fault = match job {
@@ -279,14 +297,11 @@ impl Schedule {
             Job::Draw(pass) => {
                 let seat = Seat { number: scratch.seat, of: self.workers.lock().limit() + 1 };
                 let fault = MutexGuard::unlocked(board, || {
-                    pass.draw(self.isa, seat, &self.loan, &mut scratch.raster)
+                    pass.draw(self.isa, seat, &self.loan, &mut scratch.raster, enough)
                 });
                 drop(pass);
                 // The last thread to leave ends the pass.
-                let ended = board.pass.take_if(|pass| Arc::strong_count(pass) == 1).and_then(Arc::into_inner);
-                if let Some(pass) = ended {
-                    board.end_pass(pass, &self.nowhere);
-                }
+                board.end_pass(&self.nowhere);
                 fault
             }
         };
@@ -306,9 +321,9 @@ impl Task for Schedule {
             scratch.ended_frame = false;
             // A worker that stayed awake after a frame would make the window system take the caller's processor.
             while !pool::should_yield()
-                && (self.step(&mut board, &mut scratch) || !scratch.ended_frame && self.watch(&mut board))
-            {
-            }
+                && (self.step(&mut board, &mut scratch, &mut || false)
+                    || !scratch.ended_frame && self.watch(&mut board))
+            {}
             board.spare_scratch.push(scratch);
         }
         board.helpers = board.helpers.saturating_sub(1);

@@ -16,6 +16,7 @@ mod context;
 mod drawables;
 mod errors;
 mod font;
+mod question;
 mod sgi;
 mod surface;
 

@@ -1,7 +1,8 @@
 //! X windows and pixmaps as surfaces: an image in shared memory where the server can reach it.
 //!
 //! A frame costs one round trip, made before the image is written: its answer gives the size, and proves
-//! that the server has copied the last frame. The copy itself is not waited for.
+//! that the server has copied the last frame. The copy itself is not waited for, and the frame is drawn while
+//! the answer is on its way.
 
 use std::ffi::{c_char, c_int, c_ulong};
 use std::ptr::{self, NonNull};
@@ -14,6 +15,7 @@ use x11_dl::xshm::{XShmSegmentInfo, Xext};
 
 use super::config::Config;
 use super::connection::{Connection, Requests};
+use super::question::Question;
 use crate::gl::drawable::{Kind, Surface};
 use crate::image::{Linear, RowLayout, Store};
 use crate::platform::layouts;
@@ -204,6 +206,29 @@ impl Surface for XSurface {
         let answer = self.connection.request(|x| Some((geometry(x, self.id)?, x.run)));
         self.seen_in_run = answer.map(|(_, run)| run);
         answer.map(|((width, height, _), _)| (width, height)).or(self.pixmap_size)
+    }
+
+    fn size_meanwhile(&mut self, work: &mut dyn FnMut(&mut dyn FnMut() -> bool)) -> Option<(u32, u32)> {
+        let Some((question, run)) = self.connection.request(|x| Some((Question::ask(x, self.id)?, x.run)))
+        else {
+            return self.size();
+        };
+        let (mut question, mut size) = (Some(question), None);
+        let mut look = |waits: bool| {
+            match question
+                .take()
+                .and_then(|question| self.connection.request(|x| Some(question.answer(x, waits))))
+            {
+                Some(Ok(answer)) => size = answer,
+                Some(Err(open)) => question = Some(open),
+                None => {}
+            }
+            question.is_none()
+        };
+        work(&mut || look(false));
+        look(true);
+        self.seen_in_run = size.map(|_| run);
+        size.or(self.pixmap_size)
     }
 
     /// A program that has made no request since the last answer has not destroyed its window.
