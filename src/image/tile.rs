@@ -27,11 +27,19 @@ pub const fn lane_of(x: usize, y: usize) -> usize {
 
 /// Puts a row of pixels into row `y` of consecutive stamps.
 #[inline]
-pub fn scatter_row<T: Copy>(row: &[[T; STAMP]], y: usize, stamps: &mut [[T; LANES]]) {
+fn scatter_row<T: Copy>(row: &[[T; STAMP]], y: usize, stamps: &mut [[T; LANES]]) {
     let pair = lane_of(0, y) / 2;
     for (four, stamp) in row.iter().zip(stamps) {
         let (from, to) = (four.as_chunks::<2>().0, stamp.as_chunks_mut::<2>().0);
         (to[pair], to[pair + 2]) = (from[0], from[1]);
+    }
+}
+
+/// Like [`scatter_row`], for the even row and the odd one of which `y` is either.
+#[inline]
+pub fn scatter_rows([lower, upper]: [&[[u32; STAMP]]; 2], y: usize, stamps: &mut [[u32; LANES]]) {
+    for ((&[a, b, c, d], &[e, f, g, h]), stamp) in lower.iter().zip(upper).zip(stamps) {
+        stamp.as_chunks_mut().0[y / 2 % 2] = [a, b, e, f, c, d, g, h];
     }
 }
 
@@ -109,6 +117,13 @@ impl<T: Value> Tile<T> {
         match self.content {
             Content::Uniform(value) => Some(value),
             Content::Stamps => None,
+        }
+    }
+
+    /// Says that every pixel is about to be replaced, which saves filling a cleared tile first.
+    pub fn discard(&mut self) {
+        if self.stamps.is_some() {
+            (self.content, self.stored) = (Content::Stamps, None);
         }
     }
 

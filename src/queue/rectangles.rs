@@ -32,8 +32,9 @@ impl Zoom {
     fn source(&self, pixel: i32) -> usize {
         let at = (f64::from(pixel) + 0.5 - self.origin) / self.factor;
         // Each group has its left and bottom sides, whichever way the image runs.
-        let group = if self.factor > 0.0 { libm::floor(at) } else { libm::ceil(at) - 1.0 };
-        (group as usize).min(self.size - 1)
+        let whole = at as usize;
+        let group = if self.factor < 0.0 && whole as f64 == at { whole.saturating_sub(1) } else { whole };
+        group.min(self.size - 1)
     }
 }
 
@@ -83,13 +84,15 @@ impl Queue {
             let mut last = None;
             let words = self.chunk.scene.store_pixels(strip, |y, row| {
                 let y = up.source(y);
-                if last.replace(y) == Some(y) {
-                } else if picks.is_empty() {
+                let is_new = last.replace(y) != Some(y);
+                if is_new && picks.is_empty() {
                     fill(first, y, row);
-                } else {
+                } else if is_new {
                     fill(first, y, &mut source);
+                    let source = &source[..];
                     row.iter_mut().zip(&picks).for_each(|(pixel, &pick)| *pixel = source[pick]);
                 }
+                is_new
             });
             self.push_rectangle(at, Kind::Pixels(kind), strip, words);
         }

@@ -199,6 +199,9 @@ impl<'a> Painter<'a, '_> {
     #[inline(never)]
     fn shade<S: Simd>(&mut self, simd: S) -> Result<(), OutOfMemory> {
         let Self { tiles, waiting, scratch, ahead, .. } = self;
+        if waiting.drop_hidden() {
+            tiles.color.iter_mut().flatten().for_each(|tile| tile.discard());
+        }
         waiting.drain(|batch, stamps| {
             if let Some(watch) = &batch.state.watch {
                 return watch::draw(simd, batch, watch, stamps, tiles, scratch);

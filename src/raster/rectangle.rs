@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::batch::{Batch, Stamp};
 use super::scene::Scene;
 use super::setup::{Frame, Origin};
-use crate::image::tile::{STAMP, lane_of};
+use crate::image::tile::{STAMP, lane_of, scatter_rows};
 use crate::image::{Rect, lengthen};
 use crate::simd::*;
 
@@ -67,17 +67,25 @@ impl Scene {
         start as u32
     }
 
-    /// Stores the pixels of `rect`, and says where. `fill(y, row)` sets each row, bottom first; it
-    /// is handed the same memory each time.
-    pub fn store_pixels(&mut self, rect: Rect, mut fill: impl FnMut(i32, &mut [u32])) -> u32 {
+    /// Stores the pixels of `rect`, and says where. `fill(y, row)` sets each row, bottom first, or
+    /// returns false if that is the same as the last.
+    pub fn store_pixels(&mut self, rect: Rect, mut fill: impl FnMut(i32, &mut [u32]) -> bool) -> u32 {
         let (columns, rows) = (stamp_span(rect.left, rect.right), stamp_span(rect.bottom, rect.top));
         let stride = columns.len() * LANES;
         let start = self.add_words(stride * rows.len());
-        let mut row = vec![0; columns.len() * STAMP];
+        let mut pair = vec![0; 2 * columns.len() * STAMP];
+        let (lower, upper) = pair.split_at_mut(columns.len() * STAMP);
+        let part = rect.left as usize % STAMP..rect.left as usize % STAMP + rect.width();
         for y in rect.bottom..rect.top {
-            fill(y, &mut row[rect.left as usize % STAMP..][..rect.width()]);
-            let stamps = self.words[start + (y as usize / STAMP - rows.start) * stride..].as_chunks_mut().0;
-            crate::image::tile::scatter_row(row.as_chunks().0, y as usize, stamps);
+            let (row, other) = if y % 2 == 0 { (&mut *lower, &*upper) } else { (&mut *upper, &*lower) };
+            if !fill(y, &mut row[part.clone()]) {
+                row.copy_from_slice(other);
+            }
+            if y % 2 == 1 || y + 1 == rect.top {
+                let stamps =
+                    self.words[start + (y as usize / STAMP - rows.start) * stride..].as_chunks_mut().0;
+                scatter_rows([lower.as_chunks().0, upper.as_chunks().0], y as usize, stamps);
+            }
         }
         start as u32
     }

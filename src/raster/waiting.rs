@@ -17,6 +17,8 @@ pub struct Waiting<'a> {
     /// Only the first `length` count.
     stamps: Vec<Stamp<'a>>,
     length: usize,
+    /// Those before this were found to be hidden.
+    first: usize,
     /// The stamps before this have passed the early tests, and belong to a run.
     tested: usize,
     /// Stretches of stamps that share a pipeline, each with its length.
@@ -47,7 +49,7 @@ impl<'a> Room<'_, 'a> {
 
 impl<'a> Waiting<'a> {
     pub(super) fn clear(&mut self) {
-        (self.length, self.tested) = (0, 0);
+        (self.first, self.length, self.tested) = (0, 0, 0);
         self.runs.clear();
     }
 
@@ -93,13 +95,12 @@ impl<'a> Waiting<'a> {
         self.tested > LIMIT
     }
 
-    /// Hands over each run in order, less its hidden fragments, and leaves nothing waiting.
+    /// Hands over each run in order, and leaves nothing waiting.
     pub(super) fn drain<E>(
         &mut self,
         mut shade: impl FnMut(&Batch<'a>, &mut [Stamp<'a>]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let start = self.drop_hidden();
-        let mut rest = &mut self.stamps[start..self.tested];
+        let mut rest = &mut self.stamps[self.first..self.tested];
         for (batch, length) in &self.runs {
             shade(batch, rest.split_off_mut(..*length).expect("the runs add up to the stamps"))?;
         }
@@ -107,17 +108,26 @@ impl<'a> Waiting<'a> {
         Ok(())
     }
 
-    /// Goes from the last stamp back, packing what is left against the end. Returns where that starts.
-    fn drop_hidden(&mut self) -> usize {
-        let Some(last) = self.runs.iter().rposition(|(batch, _)| batch.pipeline.hides) else { return 0 };
+    /// Drops the fragments that later ones hide, and says whether every pixel of the tile will be replaced.
+    /// [`Self::drain`] must follow.
+    #[inline(never)]
+    pub(super) fn drop_hidden(&mut self) -> bool {
+        let Some(last) = self.runs.iter().rposition(|(batch, _)| batch.pipeline.hides) else { return false };
         let runs = &mut self.runs[..=last];
         let count: usize = runs.iter().map(|(_, length)| length).sum();
-        // With little drawn, little can be hidden.
-        if count <= STAMPS_IN_TILE + 2 * STAMPS_ACROSS {
-            return 0;
+        if count < STAMPS_IN_TILE {
+            return false;
         }
+        let mut hidden = [0_u16; STAMPS_IN_TILE];
+        let is_all = |hidden: &[u16]| hidden.iter().fold(u16::MAX, |all, lanes| all & lanes) == u16::MAX;
+        // With little drawn, little can be hidden.
+        if count <= STAMPS_IN_TILE + 2 * STAMPS_ACROSS && runs.iter().all(|(batch, _)| batch.pipeline.hides) {
+            self.stamps[..count].iter().for_each(|stamp| hidden[usize::from(stamp.place)] |= stamp.mask);
+            return is_all(&hidden);
+        }
+        // From the last stamp back, what is left is packed against the end.
         let stamps = &mut self.stamps[..count];
-        let (mut hidden, mut from, mut to) = ([0_u16; STAMPS_IN_TILE], count, count);
+        let (mut from, mut to) = (count, count);
         for (batch, length) in runs.iter_mut().rev() {
             let (end, hides) = (to, if batch.pipeline.hides { u16::MAX } else { 0 });
             for at in (from - *length..from).rev() {
@@ -130,6 +140,7 @@ impl<'a> Waiting<'a> {
             }
             (from, *length) = (from - *length, end - to);
         }
-        to
+        self.first = to;
+        is_all(&hidden)
     }
 }

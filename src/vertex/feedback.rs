@@ -277,6 +277,10 @@ impl Sink for Reporter<'_> {
         1.0 / (1 << 23) as f32
     }
 
+    fn reads_shape(&self) -> bool {
+        self.layout.back_colors != 0
+    }
+
     fn point(&mut self, source: Source, at: &Corner) {
         self.flush();
         let mut shaded = Shaded::default();

@@ -211,6 +211,7 @@ impl Surface for XSurface {
     fn size_meanwhile(&mut self, work: &mut dyn FnMut(&mut dyn FnMut() -> bool)) -> Option<(u32, u32)> {
         let Some((question, run)) = self.connection.request(|x| Some((Question::ask(x, self.id)?, x.run)))
         else {
+            work(&mut || true);
             return self.size();
         };
         let (mut question, mut size) = (Some(question), None);
