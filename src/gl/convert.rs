@@ -1,7 +1,10 @@
 //! Converts the numbers that callers pass to the floats that GL keeps (OpenGL 2.1, table 2.9).
 
 use super::{Error, GlEnum, Result, command::enumerant, enum_name};
+use crate::simd::baseline;
 use crate::vertex::{self, Component as _};
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x8, u64x4};
 use std::hint::black_box;
 use std::{array, fmt};
 
@@ -11,13 +14,13 @@ pub trait Component: vertex::Component + Into<f64> {
 
     /// It does not depend on the floating-point mode, which takes longer to read than a vertex takes to store.
     #[inline(always)]
-    fn plain(self) -> f32 {
-        self.to_float()
+    fn plain<const N: usize>(given: [Self; N]) -> [f32; 4] {
+        padded(given, Self::to_float)
     }
 
     #[inline(always)]
-    fn normalized(self) -> f32 {
-        self.to_normalized()
+    fn normalized<const N: usize>(given: [Self; N]) -> [f32; 4] {
+        padded(given, Self::to_normalized)
     }
 }
 
@@ -27,24 +30,28 @@ impl Component for u16 {}
 
 impl Component for i32 {
     #[inline(always)]
-    fn plain(self) -> f32 {
-        let exact = self << 8 >> 8;
-        if exact == self { exact as f32 } else { rounded(self) }
+    fn plain<const N: usize>(given: [Self; N]) -> [f32; 4] {
+        let short = |value: i32| value << 8 >> 8;
+        if given.iter().all(|&value| short(value) == value) {
+            padded(given, |value| short(value) as f32)
+        } else {
+            rounded(given)
+        }
     }
 }
 
 impl Component for u32 {
     #[inline(always)]
-    fn plain(self) -> f32 {
-        rounded(self)
+    fn plain<const N: usize>(given: [Self; N]) -> [f32; 4] {
+        rounded(given)
     }
 }
 
 #[cold]
 #[inline(never)]
-fn rounded(value: impl vertex::Component) -> f32 {
+fn rounded<T: Component, const N: usize>(given: [T; N]) -> [f32; 4] {
     let _mode = crate::fpu::Mode::enter();
-    black_box(black_box(value).to_float())
+    black_box(padded(black_box(given), T::to_float))
 }
 
 impl Component for f32 {
@@ -54,30 +61,36 @@ impl Component for f32 {
 impl Component for f64 {
     const IS_INTEGER: bool = false;
 
-    /// Rounds to nearest even with integers, where the result is zero or a normal float.
+    /// Rounds to nearest even with integers, unless a result is infinite or denormal.
     #[inline(always)]
-    fn plain(self) -> f32 {
-        let (high, low) = ((self.to_bits() >> 32) as u32, self.to_bits() as u32);
-        let (sign, magnitude) = (high & 1 << 31, high & !(1 << 31));
-        let rebased = magnitude.saturating_sub((1023 - 127) << 20);
-        if !((1 << 20..255 << 20).contains(&rebased) | (magnitude | low == 0)) {
-            return rounded(self);
+    fn plain<const N: usize>(given: [Self; N]) -> [f32; 4] {
+        const BIAS: i32 = 1023 - 127;
+        let component = |index: usize, default: f64| given.get(index).unwrap_or(&default).to_bits();
+        let bits = u64x4::load_array(
+            baseline(),
+            [component(0, 0.0), component(1, 0.0), component(2, 0.0), component(3, 1.0)],
+        );
+        let (first, second) = ((bits + 0x0fff_ffff + (bits >> 29 & 1)) >> 29).bitcast::<i32x8<_>>().split();
+        let (left, right) = bits.bitcast::<i32x8<_>>().split();
+        let (shortened, high) = (first.unzip_low(second) - (BIAS << 23), left.unzip_high(right));
+        let exponent = (high & i32::MAX) >> 20;
+        let normal = exponent.simd_gt(BIAS) & exponent.simd_lt(BIAS + 255);
+        if !(normal | exponent.simd_lt(BIAS - 24)).all_true() {
+            return rounded(given);
         }
-        let truncated = rebased << 3 | low >> 29;
-        let up = ((low & 0x1fff_ffff) + 0x0fff_ffff + (truncated & 1)) >> 29;
-        f32::from_bits(sign | (truncated + up))
+        bytemuck::cast((shortened & normal.to_vector() | high & i32::MIN).to_array())
     }
 
     #[inline(always)]
-    fn normalized(self) -> f32 {
-        self.plain()
+    fn normalized<const N: usize>(given: [Self; N]) -> [f32; 4] {
+        Self::plain(given)
     }
 }
 
 impl Component for u8 {
     /// From a table, so that `glColor4ub` does no arithmetic.
     #[inline(always)]
-    fn normalized(self) -> f32 {
+    fn normalized<const N: usize>(given: [Self; N]) -> [f32; 4] {
         static TABLE: [f32; 256] = {
             let (mut table, mut byte) = ([0.0; 256], 0);
             while byte < 256 {
@@ -86,7 +99,7 @@ impl Component for u8 {
             }
             table
         };
-        TABLE[usize::from(self)]
+        padded(given, |byte| TABLE[usize::from(byte)])
     }
 }
 
@@ -109,13 +122,13 @@ type Register = [f32; 4];
 /// A vertex attribute whose integers stand for themselves.
 #[inline(always)]
 pub fn plain<T: Component, const N: usize>(components: [T; N]) -> [f32; 4] {
-    padded(components, T::plain)
+    T::plain(components)
 }
 
 /// A vertex attribute whose integers are fractions of their range.
 #[inline(always)]
 pub fn normalized<T: Component, const N: usize>(components: [T; N]) -> [f32; 4] {
-    padded(components, T::normalized)
+    T::normalized(components)
 }
 
 /// The value of a call such as `glFogf` or `glFogiv`, whose meaning depends on its `pname`.
@@ -175,7 +188,7 @@ impl Params {
     /// Integers are normalised; nothing is clamped.
     #[inline]
     pub fn color(&self) -> Result<[f32; 4]> {
-        self.components(i32::normalized)
+        self.components(i32::to_normalized)
     }
 
     #[inline]
@@ -219,11 +232,16 @@ mod tests {
                 (1 << 52) - 1,
                 random.u64(..1 << 52),
             ];
-            let exponent = random.choice([0, 896, 897, 1150, 1151, 2046, 896 + ends[7] % 256]).unwrap();
+            let exponent =
+                random.choice([0, 871, 872, 873, 896, 897, 1150, 1151, 2046, 896 + ends[7] % 256]).unwrap();
             let value = f64::from_bits(random.u64(..2) << 63 | exponent << 52 | random.choice(ends).unwrap());
-            assert_eq!(value.plain().to_bits(), (value as f32).to_bits(), "{value:e}");
+            assert_eq!(
+                plain([1.0, value]).map(f32::to_bits),
+                [1.0, value as f32, 0.0, 1.0].map(f32::to_bits),
+                "{value:e}"
+            );
             let whole = random.i32(..) >> random.u32(..32);
-            assert_eq!(whole.plain(), whole as f32);
+            assert_eq!(plain([whole])[0], whole as f32);
         }
     }
 }

@@ -46,6 +46,8 @@ impl Seat {
 pub struct Pass {
     #[expect(clippy::vec_box, reason = "chunks move between lists, and are large")]
     pub chunks: Vec<Box<Chunk>>,
+    /// The rows and columns in which some chunk has a primitive.
+    extent: raster::Extent,
     columns: usize,
     /// For each tile, row by row: whether a thread has begun it.
     taken: Vec<AtomicBool>,
@@ -58,7 +60,8 @@ impl Pass {
     pub fn new(chunks: Vec<Box<Chunk>>, size: [u32; 2], delivery: Option<Delivery>) -> Self {
         let [columns, rows] = size.map(|size| (size as usize).div_ceil(TILE));
         let taken = (0..columns * rows).map(|_| AtomicBool::new(false)).collect();
-        Self { chunks, columns, taken, open: AtomicBool::new(true), delivery }
+        let extent = chunks.iter().fold(raster::Extent::default(), |all, chunk| all | chunk.scene.extent());
+        Self { chunks, extent, columns, taken, open: AtomicBool::new(true), delivery }
     }
 
     pub fn is_open(&self) -> bool {
@@ -94,7 +97,7 @@ impl Pass {
             }
             let (place @ [column, row], next) = (self.place(tile), free.peek().copied());
             fault = fault.or(Fault::during(|| {
-                let drawn = self.chunks.first().map_or(Ok(()), |first| {
+                let drawn = self.chunks.first().filter(|_| self.extent.may_hold(place)).map_or(Ok(()), |first| {
                     let (scenes, ahead) = (self.scenes(tile), self.ahead(&first.target, place, next));
                     dispatch!(isa, simd => raster::draw_tile(simd, &first.target, scenes, place, ahead, &mut lists, scratch))
                 });

@@ -58,8 +58,12 @@ fn draw_triangles(queue: &mut Queue, count: u32, size: f32, alpha: Option<f32>, 
     });
 }
 
-/// The colours and the depths of a frame.
 fn frame(isa: Isa, threads: usize, watched: bool) -> Vec<u32> {
+    interrupted_frame(isa, threads, watched, 0)
+}
+
+/// The colours and the depths of a frame. After each draw the caller does up to `jobs` jobs or tiles.
+fn interrupted_frame(isa: Isa, threads: usize, watched: bool, jobs: usize) -> Vec<u32> {
     let [width, height] = SIZE;
     let planes = [(); 2].map(|()| Arc::new(Plane::new(width, height, 0).unwrap()));
     let color = vec![ColorBuffer { plane: planes[0].clone(), format: ColorFormat::Rgba([8; 4]), output: 0 }];
@@ -87,7 +91,9 @@ fn frame(isa: Isa, threads: usize, watched: bool) -> Vec<u32> {
         state.depth_test = [None, Some(Compare::LessOrEqual), Some(Compare::Greater)][step % 3];
         state.blend = (step % 4 != 0).then_some(Blend { color: over, alpha: over, constant: 0 });
         state.alpha_test = (step % 5 == 0).then_some((Compare::Greater, 0.3));
-        queue.vertex_state_mut().polygons.cull = [false, step % 7 == 0];
+        let polygons = &mut queue.vertex_state_mut().polygons;
+        (polygons.cull, polygons.offset) = ([false, step % 7 == 0], [step % 4 == 1; 3]);
+        (polygons.offset_factor, polygons.offset_units) = (1.5, -3.0);
         let (count, size) = [(12, 2.0), (100, 0.4), (1500, 0.05), (1500, 0.01)][step / 6];
         draw_triangles(
             &mut queue,
@@ -96,6 +102,10 @@ fn frame(isa: Isa, threads: usize, watched: bool) -> Vec<u32> {
             [Some(1.0), None, Some(0.5), Some(1.0), None][step % 5],
             &mut seed,
         );
+        if jobs > 0 {
+            let mut done = 0..jobs;
+            queue.work_until(&mut || done.next().is_none());
+        }
     }
     queue.finish();
     assert_eq!(queue.take_fault(), None);
@@ -121,5 +131,15 @@ fn every_sharing_of_the_work_gives_the_same_pixels() {
     let alone = frame(isa, 1, false);
     for threads in [2, 3, 8].repeat(8) {
         assert!(frame(isa, threads, false) == alone, "{threads} threads");
+    }
+}
+
+#[test]
+fn work_that_is_left_and_taken_up_again_draws_each_tile_once() {
+    let isa = Isa::all()[2];
+    let whole = frame(isa, 1, false);
+    for (threads, jobs) in [1, 2, 3].into_iter().flat_map(|threads| [1, 3, 7, 20].map(|jobs| (threads, jobs)))
+    {
+        assert!(interrupted_frame(isa, threads, false, jobs) == whole, "{threads} threads, {jobs} jobs");
     }
 }

@@ -12,6 +12,32 @@ const WORD: usize = u32::BITS as usize;
 /// The primitives that one vector of bits covers.
 pub const PAGE: usize = LANES * WORD;
 
+/// A bit for each column of tiles, then for each row, that has a primitive.
+#[derive(Clone, Copy, Default)]
+pub struct Extent([[u32; MAX_PLANE_SIZE as usize / TILE / WORD]; 2]);
+
+impl Extent {
+    /// False only if the tile has no primitive.
+    #[inline(always)]
+    pub fn may_hold(&self, [column, row]: [usize; 2]) -> bool {
+        let [columns, rows] = &self.0;
+        columns[column / WORD] >> (column % WORD) & rows[row / WORD] >> (row % WORD) & 1 != 0
+    }
+}
+
+impl std::ops::BitOr for Extent {
+    type Output = Self;
+
+    fn bitor(mut self, other: Self) -> Self {
+        self.0
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(other.0.as_flattened())
+            .for_each(|(ours, theirs)| *ours |= theirs);
+        self
+    }
+}
+
 #[derive(Default)]
 pub struct Bins {
     columns: usize,
@@ -19,8 +45,7 @@ pub struct Bins {
     pages: usize,
     /// For each page: the bits of each column, then of each row.
     bits: Vec<Lanes<u32>>,
-    /// A bit for each column, then for each row, that has a primitive.
-    used: [[u32; MAX_PLANE_SIZE as usize / TILE / WORD]; 2],
+    pub extent: Extent,
 }
 
 /// Sets a bit in the lines from `first` to `last`.
@@ -40,7 +65,7 @@ impl Bins {
     }
 
     pub fn clear(&mut self) {
-        (self.pages, self.used) = Default::default();
+        (self.pages, self.extent) = Default::default();
         self.bits.clear();
     }
 
@@ -118,19 +143,12 @@ impl Bins {
     pub fn summarize(&mut self) {
         for page in self.bits.chunks_exact(self.lines.max(1)) {
             let (columns, rows) = page.split_at(self.columns);
-            for (used, lines) in self.used.iter_mut().zip([columns, rows]) {
+            for (used, lines) in self.extent.0.iter_mut().zip([columns, rows]) {
                 for (number, line) in lines.iter().enumerate() {
                     used[number / WORD] |=
                         u32::from(line.iter().fold(0, |any, word| any | word) != 0) << (number % WORD);
                 }
             }
         }
-    }
-
-    /// False only if the tile has no primitive.
-    #[inline(always)]
-    pub fn may_touch(&self, [column, row]: [usize; 2]) -> bool {
-        let [columns, rows] = &self.used;
-        columns[column / WORD] >> (column % WORD) & rows[row / WORD] >> (row % WORD) & 1 != 0
     }
 }

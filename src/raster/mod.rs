@@ -30,10 +30,13 @@ mod stencil;
 mod stipple;
 mod strokes;
 mod target;
+#[cfg(test)]
+mod tests;
 mod triangles;
 mod waiting;
 mod watch;
 
+pub use bins::Extent;
 pub use lines::LineStyle;
 pub use painter::{Lists, draw_tile};
 pub use pipeline::{Kind, Layout, Pixels};

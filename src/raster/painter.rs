@@ -48,7 +48,7 @@ pub fn draw_tile<'a, S: Simd>(
     scratch: &mut Scratch,
 ) -> Result<(), OutOfMemory> {
     let Lists { found, covered, waiting } = lists;
-    let mut scenes = scenes.filter(|scene| scene.bins.may_touch([column, row])).peekable();
+    let mut scenes = scenes.filter(|scene| scene.bins.extent.may_hold([column, row])).peekable();
     let Some(&scene) = scenes.peek() else { return Ok(()) };
     let (pipeline, corner) = (&scene.pipelines[0], [(column * TILE) as i32, (row * TILE) as i32]);
     let batch = Batch { target, scene, pipeline, state: &scene.states[pipeline.state], corner };

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::bins::Bins;
+use super::bins::{Bins, Extent};
 use super::pipeline::{Kind, Layout, Pipeline};
 use super::{State, Target};
 use crate::image::{Rect, lengthen, make_room};
@@ -161,9 +161,14 @@ impl Scene {
         (self.area, self.tests_depth) = (0, false);
     }
 
+    pub fn extent(&self) -> Extent {
+        self.bins.extent
+    }
+
     /// Whether a tile's depths may be needed.
+    #[inline]
     pub fn may_test_depth(&self, tile: [usize; 2]) -> bool {
-        self.tests_depth && self.bins.may_touch(tile)
+        self.tests_depth && self.bins.extent.may_hold(tile)
     }
 
     /// A rough measure of the time that drawing takes, in stamps.

@@ -46,8 +46,8 @@ pub struct Choice {
 
 impl Choice {
     #[cfg(test)]
-    pub fn ungrouped(mixed: u32, between_levels: u32) -> Self {
-        Self { mixed, between_levels, ..Self::zeroed() }
+    pub fn ungrouped() -> Self {
+        Self { mixed: u32::MAX, between_levels: u32::MAX, varies: true, ..Self::zeroed() }
     }
 
     #[inline(always)]

@@ -53,8 +53,8 @@ fn compare<S: Simd>(simd: S, sampler: &Sampler, coordinates: &[Row; 3]) {
     let Filtering { levels, choice, cube, mipmap, .. } = &mut scratch.filtering;
     let cube = (sampler.parameters.shape == Shape::Cube).then_some(&*cube);
     lod::find_levels(simd, sampler, &lookup, u32::MAX, levels);
+    *choice = Choice::ungrouped();
     let plan = sampler.plan(&lookup, cube, levels, choice);
-    *choice = Choice::ungrouped(plan.stamps, choice.between_levels);
     sampler.sample_mipmap(simd, &plan, choice, mipmap, &mut general);
     assert!(quick == general, "{:?}", sampler.parameters);
 }
@@ -69,7 +69,7 @@ fn grouped_stamps_sample_as_mixed_ones_do() {
             for filters in [[Linear; 3], [Nearest; 3], [Linear, Nearest, Linear], [Nearest, Linear, Nearest]]
             {
                 let sampler = sampler(shape, size, wrap, filters);
-                for texels_a_pixel in [0.01, 0.4, 1.0, 1.7, 5.0] {
+                for texels_a_pixel in [0.01, 0.4, 1.0, 1.0002, 1.414, 1.4146, 1.7, 2.0, 5.0, 1e5] {
                     let coordinates = coordinates(size, texels_a_pixel / size as f32, &mut seed);
                     for isa in Isa::all() {
                         dispatch!(isa, simd => compare(simd, &sampler, &coordinates));

@@ -157,11 +157,7 @@ impl<S: Simd> Kernel<S> for Scalars<'_, S> {
 impl Op {
     /// The result for one lane, with the same bits that the executor gives.
     pub fn evaluate(self, arguments: &[f32; MAX_ARGUMENTS]) -> f32 {
-        // The level that every processor has needs no test and no switch of target features.
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        let simd = fearless_simd::Level::baseline().as_sse2().expect("SSE2 is part of the target");
-        #[cfg(target_arch = "aarch64")]
-        let simd = fearless_simd::Level::baseline().as_neon().expect("NEON is part of the target");
+        let simd = baseline();
         let mut kernel = Scalars { simd, arguments, result: 0.0 };
         self.run(&mut kernel);
         kernel.result
@@ -194,6 +190,17 @@ mod tests {
 
     fn sine_of(x: f32, quarters: f32) -> f32 {
         Op::Sine.evaluate(&[x, quarters, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+    }
+
+    #[test]
+    fn whole_powers_multiply_that_many_times() {
+        for exponent in 1..=128 {
+            let power = Op::WholePower.evaluate(&[-1.03, exponent as f32, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+            assert!(
+                (f64::from(power) / libm::pow((-1.03_f32).into(), exponent.into()) - 1.0).abs() < 1e-5,
+                "{exponent}"
+            );
+        }
     }
 
     #[test]

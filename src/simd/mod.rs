@@ -248,6 +248,15 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// The level that every processor has, which needs no test and no switch of target features.
+#[inline(always)]
+pub fn baseline() -> impl Simd {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    return Level::baseline().as_sse2().expect("SSE2 is part of the target");
+    #[cfg(target_arch = "aarch64")]
+    return Level::baseline().as_neon().expect("NEON is part of the target");
+}
+
 /// Runs plain loops compiled for the chosen instruction set. `work` must be `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {

@@ -38,40 +38,45 @@ impl Run {
 
     /// Appends the elements numbered in `range`. Their vertices are `vertex` of their places in the draw.
     #[inline]
-    pub(super) fn assemble(&self, range: Range<u32>, out: &mut Vec<Element>, vertex: impl Fn(u32) -> u32) {
+    pub(super) fn assemble(
+        &self,
+        range: Range<u32>,
+        out: &mut Vec<Element>,
+        vertex: impl Fn(u32) -> u32 + Copy,
+    ) {
         let Self { first, count, continued, unfinished, .. } = *self;
-        let element = |[a, b, c]: [u32; 3], flags: u32| Element {
+        let element = move |[a, b, c]: [u32; 3], flags: u32| Element {
             vertices: [vertex(first + a), vertex(first + b), vertex(first + c)],
             flags,
         };
-        let line = |from: u32, to: u32, restarts: bool| {
+        let line = move |from: u32, to: u32, restarts: bool| {
             element([from, to, to], LINE | (u32::from(restarts) * RESTARTS_STIPPLE))
         };
         const WHOLE: u32 = EDGES | RESTARTS_STIPPLE;
         match self.mode {
-            Mode::Points => out.extend(range.map(|i| element([i; 3], POINT))),
-            Mode::Lines => out.extend(range.map(|i| line(2 * i, 2 * i + 1, true))),
+            Mode::Points => out.extend(range.map(move |i| element([i; 3], POINT))),
+            Mode::Lines => out.extend(range.map(move |i| line(2 * i, 2 * i + 1, true))),
             Mode::LineLoop | Mode::LineStrip => {
                 out.extend(
-                    range.map(|i| line(i, if i + 1 == count { 0 } else { i + 1 }, i == 0 && !continued)),
+                    range.map(move |i| line(i, if i + 1 == count { 0 } else { i + 1 }, i == 0 && !continued)),
                 );
             }
             Mode::Triangles => {
-                out.extend(range.map(|i| element([3 * i, 3 * i + 1, 3 * i + 2], WHOLE | FLAGGED)))
+                out.extend(range.map(move |i| element([3 * i, 3 * i + 1, 3 * i + 2], WHOLE | FLAGGED)))
             }
             Mode::TriangleStrip => {
-                out.extend(range.map(|i| element([i + (i & 1), i + 1 - (i & 1), i + 2], WHOLE)))
+                out.extend(range.map(move |i| element([i + (i & 1), i + 1 - (i & 1), i + 2], WHOLE)))
             }
-            Mode::TriangleFan => out.extend(range.map(|i| element([0, i + 1, i + 2], WHOLE))),
-            Mode::Quads => out.extend(range.map(|i| match 2 * (i & !1) {
+            Mode::TriangleFan => out.extend(range.map(move |i| element([0, i + 1, i + 2], WHOLE))),
+            Mode::Quads => out.extend(range.map(move |i| match 2 * (i & !1) {
                 at if i & 1 == 0 => element([at, at + 1, at + 3], 0b101 | RESTARTS_STIPPLE | FLAGGED),
                 at => element([at + 1, at + 2, at + 3], 0b011 | FLAGGED),
             })),
-            Mode::QuadStrip => out.extend(range.map(|i| match i & !1 {
+            Mode::QuadStrip => out.extend(range.map(move |i| match i & !1 {
                 at if i & 1 == 0 => element([at + 2, at, at + 3], 0b101 | RESTARTS_STIPPLE),
                 at => element([at, at + 1, at + 3], 0b011),
             })),
-            Mode::Polygon => out.extend(range.map(|i| {
+            Mode::Polygon => out.extend(range.map(move |i| {
                 let opens = u32::from(i == 0 && !continued) * (0b100 | RESTARTS_STIPPLE);
                 let closes = u32::from(i + 3 == count && !unfinished) * 0b010;
                 element([i + 1, i + 2, 0], 0b001 | opens | closes | FLAGGED)

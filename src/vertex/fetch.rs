@@ -4,7 +4,13 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
+use fearless_simd::u32x4;
+
 use super::{Scalar, Stream};
+use crate::simd::{SimdBase, baseline, prefetch};
+
+/// How far ahead of its reading an array is asked for, in bytes. The processor stops doing so at each page.
+pub const AHEAD: usize = 1024;
 
 /// A number that attributes are given in.
 pub trait Component: Pod {
@@ -107,9 +113,13 @@ impl Stream<'_> {
         let Some(all) = all.filter(|_| self.stride + 4 * size >= 16) else { return selection.clone() };
         let given: [u32; 4] = std::array::from_fn(|i| if i < size { !0 } else { 0 });
         let defaults = [0, 0, 0, 1_f32.to_bits() & !given[3]];
-        out.extend((0..(range.end - 1 - range.start) as usize).map(|i| {
-            let words: [u32; 4] = bytemuck::pod_read_unaligned(&all[i * self.stride..][..16]);
-            std::array::from_fn(|i| f32::from_bits(words[i] & given[i] | defaults[i]))
+        let (stride, simd) = (self.stride, baseline());
+        let (given, defaults) = (u32x4::load_array(simd, given), u32x4::load_array(simd, defaults));
+        out.extend((0..(range.end - 1 - range.start) as usize).map(move |i| {
+            let element = &all[i * stride..i * stride + 16];
+            prefetch(element.as_ptr().wrapping_add(AHEAD));
+            let words = u32x4::load_array(simd, bytemuck::pod_read_unaligned(element));
+            bytemuck::cast::<_, [f32; 4]>((words & given | defaults).to_array())
         }));
         Selection::Range(range.end - 1..range.end)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::assemble::Element;
-use super::fetch::Selection;
+use super::fetch::{AHEAD, Selection};
 use super::{Attribute, AttributeSet, Draw, Indices, Needs, Run, State, Transform};
 use crate::image::make_room;
 use crate::simd::*;
@@ -80,16 +80,13 @@ impl Recording {
         match draw.indices {
             None => self.assemble(draw.runs, u32::MAX as usize, cursor, |place| place),
             Some(Indices::U8(all)) => {
-                self.assemble(draw.runs, all.len(), cursor, |place| all[place as usize].into())
+                self.assemble(draw.runs, all.len(), cursor, move |place| all[place as usize].into())
             }
-            Some(Indices::U16(all)) => {
-                self.assemble(draw.runs, all.len(), cursor, |place| {
-                    u16::from_ne_bytes(all[place as usize]).into()
-                });
-            }
-            Some(Indices::U32(all)) => {
-                self.assemble(draw.runs, all.len(), cursor, |place| u32::from_ne_bytes(all[place as usize]));
-            }
+            Some(Indices::U16(all)) => self.assemble(draw.runs, all.len(), cursor, move |place| {
+                u16::from_ne_bytes(index(all, place)).into()
+            }),
+            Some(Indices::U32(all)) => self
+                .assemble(draw.runs, all.len(), cursor, move |place| u32::from_ne_bytes(index(all, place))),
         }
         let elements = self.elements.get_mut(start..).filter(|elements| !elements.is_empty())?;
         let (low, high) = extremes(elements);
@@ -167,6 +164,13 @@ impl Recording {
             sources,
         }
     }
+}
+
+#[inline(always)]
+fn index<T: Copy>(all: &[T], place: u32) -> T {
+    let index = &all[place as usize];
+    prefetch(std::ptr::from_ref(index).wrapping_byte_add(AHEAD));
+    *index
 }
 
 /// The lowest and the highest vertex.

@@ -194,3 +194,47 @@ fn each_draw_buffer_gets_its_own_fragment_data() {
         }
     }
 }
+
+/// Small triangles leave quads empty, which a long shader packs away unless a pixel is watched.
+#[test]
+fn packed_quads_keep_their_colours_depths_derivatives_and_discards() {
+    let frame = |watched: i32| {
+        let canvas = canvas();
+        use_shaders(
+            c"varying vec3 v; void main() { v = gl_Vertex.xyz; gl_Position = gl_Vertex; }",
+            c"varying vec3 v;
+              void main() {
+                  vec3 n = normalize(v + 0.3);
+                  for (int i = 0; i < 6; i++) n = normalize(n.yzx + sin(5.0 * v));
+                  if (n.x < -0.5) discard;
+                  gl_FragColor = vec4(abs(n.xy), 4.0 * abs(dFdx(n.z)), 1.0);
+                  gl_FragDepth = 0.5 + 0.4 * n.y;
+              }",
+        );
+        let (mut random, mut depths) = (fastrand::Rng::with_seed(3), vec![0_u32; (SIDE * SIDE) as usize]);
+        unsafe {
+            opengl32WatchPixel(watched, watched);
+            glEnable(GL_DEPTH_TEST);
+            glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+            glBegin(GL_TRIANGLES);
+            for _ in 0..400 {
+                let centre = [(); 3].map(|()| 1.8 * random.f32() - 0.9);
+                (0..3).for_each(|_| glVertex3fv(centre.map(|at| at + 0.3 * random.f32() - 0.15).as_ptr()));
+            }
+            glEnd();
+            glReadPixels(
+                0,
+                0,
+                SIDE as i32,
+                SIDE as i32,
+                GL_DEPTH_COMPONENT,
+                GL_UNSIGNED_INT,
+                depths.as_mut_ptr().cast(),
+            );
+        }
+        (canvas.pixels().unwrap(), depths)
+    };
+    let (packed, general) = (frame(-1), frame(0));
+    assert!(general.0.iter().filter(|pixel| pixel[3] == 255).count() > 200);
+    assert!(packed == general);
+}
