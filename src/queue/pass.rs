@@ -39,7 +39,8 @@ impl Seat {
     /// thread mostly meets the tiles that its cache still holds, and the busy middle of a picture comes first.
     fn tiles(self, count: usize) -> impl Iterator<Item = usize> {
         let start = count * (self.number | 1) / self.of.max(1);
-        (0..count).map(move |i| if self.number % 2 == 0 { start + count - 1 - i } else { start + i } % count)
+        let backwards = self.number.is_multiple_of(2);
+        (0..count).map(move |i| (start + if backwards { count - 1 - i } else { i }) % count)
     }
 }
 
@@ -119,8 +120,8 @@ impl Pass {
     }
 
     fn scenes(&self, tile: usize) -> impl Iterator<Item = &raster::Scene> {
-        let is_due = move |chunk: &&Box<Chunk>| !chunk.tiles_drawn.as_ref().is_some_and(|drawn| drawn[tile]);
-        self.chunks.iter().filter(is_due).map(|chunk| &chunk.scene)
+        let is_due = move |chunk: &&Chunk| !chunk.tiles_drawn.as_ref().is_some_and(|drawn| drawn[tile]);
+        self.chunks.iter().map(Box::as_ref).filter(is_due).map(|chunk| &chunk.scene)
     }
 
     /// The memory that is needed when the tile at `column` and `row` is done.

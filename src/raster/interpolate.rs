@@ -282,12 +282,13 @@ pub fn coordinates<S: Simd>(
     let (slot, divided) =
         (usize::from(layout.coordinates[unit]), divided && layout.projective >> unit & 1 != 0);
     interpolator.select(simd, batch, stamps, |_| slot);
+    let [out_s, out_t, out_r] = out;
     if !divided && used <= 2 {
         for i in 0..count {
             let varying = interpolator.at(simd, i);
             let (s, t) = (varying.component(0), varying.component(1));
-            out[0][i].store(s);
-            out[1][i].store(t);
+            out_s[i].store(s);
+            out_t[i].store(t);
         }
         return;
     }
@@ -298,8 +299,8 @@ pub fn coordinates<S: Simd>(
             let scale = Floats::splat(simd, 1.0) / varying.component(3);
             (s, t, r) = (s * scale, t * scale, r * scale);
         }
-        out[0][i].store(s);
-        out[1][i].store(t);
-        out[2][i].store(r);
+        out_s[i].store(s);
+        out_t[i].store(t);
+        out_r[i].store(r);
     }
 }

@@ -76,6 +76,7 @@ fn check<S: Simd>(simd: S) {
         if let Some(count) = blocks::cut(simd, &primitive, 0, CORNER, &mut blocks).filter(|_| steepest == 15)
         {
             assert!(count == 1 || !blocks::is_one(&primitive));
+            blocks[count..].fill(0);
             covered.cover(simd, &[&primitive], &blocks, CORNER);
             waiting.clear();
             let count = covered.stamps(0, count, waiting.room(&primitive));

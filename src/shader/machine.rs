@@ -101,8 +101,8 @@ impl<S: Simd, const OUTPUTS: usize> Pass<'_, S, OUTPUTS> {
                 (start.wrapping_add(operand.first as usize), operand.stride as usize);
             all = operand.first.max(all);
         }
-        for index in 0..OUTPUTS {
-            to[index] = start.wrapping_add(self.out[index].first as usize);
+        for (index, to) in to.iter_mut().enumerate() {
+            *to = start.wrapping_add(self.out[index].first as usize);
             all = self.out[index].first.max(all);
         }
         assert!((all as usize) < last && self.out.iter().all(|out| out.stride == self.out[0].stride));
