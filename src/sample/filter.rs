@@ -87,6 +87,7 @@ pub fn fetch_colors<S: Simd>(
         bilinear(square, place, i % BATCH).store(out, i % BATCH);
     }
     for i in set_bits(stamps & !(one_texel | one_square)) {
+        image.ask(&offsets[(i + 3) % BATCH]);
         bilinear(image.gather(simd, &offsets[i % BATCH]), place, i % BATCH).store(out, i % BATCH);
     }
 }

@@ -200,6 +200,15 @@ impl<'a> Squares<'a> {
         );
     }
 
+    #[inline(always)]
+    pub fn ask(&self, offsets: &Lanes<u32>) {
+        for lane in [5, 15] {
+            let first = self.values.as_ptr().wrapping_add(offsets[lane] as usize);
+            prefetch(first);
+            prefetch(first.wrapping_add(self.stride));
+        }
+    }
+
     /// The first value of the squares at 16 offsets.
     #[inline(always)]
     pub fn gather_first<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> Ints<S> {
