@@ -6,7 +6,7 @@ use fearless_simd::u64x2;
 use super::OutOfMemory;
 use super::ahead::{ROW, Rows};
 use super::plane::Value;
-use crate::simd::{Bytes, LANES, Simd, SimdBase, SimdCombine, vectorized};
+use crate::simd::{Bytes, Ints, LANES, Simd, SimdBase, SimdCombine, vectorized};
 
 /// The width and height of a tile, in pixels.
 pub const TILE: usize = 64;
@@ -41,6 +41,14 @@ pub fn scatter_rows([lower, upper]: [&[[u32; STAMP]]; 2], y: usize, stamps: &mut
     for ((&[a, b, c, d], &[e, f, g, h]), stamp) in lower.iter().zip(upper).zip(stamps) {
         stamp.as_chunks_mut().0[y / 2 % 2] = [a, b, e, f, c, d, g, h];
     }
+}
+
+/// The lanes of a stamp from its rows, bottom first.
+#[inline(always)]
+pub fn stamp_of_rows<S: Simd>(simd: S, [a, b, c, d]: [&[u32; STAMP]; STAMP]) -> Ints<S> {
+    let [a, b] = [u64x2::load_array(simd, bytemuck::cast(*a)), u64x2::load_array(simd, bytemuck::cast(*b))];
+    let [c, d] = [u64x2::load_array(simd, bytemuck::cast(*c)), u64x2::load_array(simd, bytemuck::cast(*d))];
+    a.zip_low(b).combine(a.zip_high(b)).combine(c.zip_low(d).combine(c.zip_high(d))).bitcast()
 }
 
 /// The pixels of a tile: rows of stamps, bottom first.

@@ -4,9 +4,12 @@ use super::address::{Place, Plan};
 use super::fetch::Fetched;
 use super::{Compare, Content, DepthMode, Parameters, Samples};
 use crate::image::SRGB_TO_LINEAR;
+use crate::image::tile::{LANE_X, LANE_Y, lane_of, stamp_of_rows};
 use crate::simd::*;
 
 const DEPTH_SCALE: f32 = 16_777_215.0;
+/// Texels are asked for this long before they are needed.
+const STAMPS_AHEAD: usize = 3;
 
 impl Content {
     /// The rows of floats that samples of this content fill.
@@ -46,13 +49,44 @@ fn bilinear<S: Simd>([a, b, c, d]: [Ints<S>; 4], place: &Place, i: usize) -> Col
     lower.mix(Color::unpack(c).mix(Color::unpack(d), across), up)
 }
 
-/// Whether every lane lies exactly on a texel, as when an image is drawn at its own size.
+/// Those of `stamps` that `holds` is true of.
 #[inline(always)]
-fn is_on_texels<S: Simd>(simd: S, place: &Place, i: usize) -> bool {
-    ((place.position[0][i].load(simd) | place.position[1][i].load(simd)) & 0xff).simd_eq(0).all_true()
+fn those(stamps: u32, holds: impl Fn(usize) -> bool) -> u32 {
+    let mut found = 0;
+    for i in set_bits(stamps) {
+        found |= u32::from(holds(i % BATCH)) << i;
+    }
+    found
+}
+
+/// Those of `stamps` in which no lane lies between two texels along `axis`.
+#[inline(always)]
+fn on_texels<S: Simd>(simd: S, place: &Place, axis: usize, stamps: u32) -> u32 {
+    let (positions, first) = (&place.position[axis], stamps.trailing_zeros() as usize % BATCH);
+    let is_likely = (positions[first][0] | positions[first][LANES - 1]) & 0xff == 0;
+    those(
+        if is_likely { stamps } else { 0 },
+        #[inline(always)]
+        |i| (positions[i].load(simd) & 0xff).simd_eq(0).all_true(),
+    )
+}
+
+/// Those of `stamps` whose lanes are at `pattern` from the first lane.
+#[inline(always)]
+fn arranged<S: Simd>(offsets: &Row<u32>, pattern: Ints<S>, stamps: u32) -> u32 {
+    let first = &offsets[stamps.trailing_zeros() as usize % BATCH];
+    let is_likely =
+        [3, 12, 15].iter().all(|&lane| first[lane].wrapping_sub(first[0]) == pattern[lane] as u32);
+    those(
+        if is_likely { stamps } else { 0 },
+        #[inline(always)]
+        |i| offsets[i].load(pattern.simd).simd_eq(pattern + offsets[i][0] as i32).all_true(),
+    )
 }
 
 /// Fetches and filters plain colours from one image. The loads overlap with the arithmetic.
+///
+/// The first stamp tells which short cuts are worth looking for in the others.
 #[simd]
 pub fn fetch_colors<S: Simd>(
     simd: S,
@@ -63,32 +97,48 @@ pub fn fetch_colors<S: Simd>(
     out: &mut [Row<u32>],
 ) {
     let (out, stamps) = (&mut out[..2], plan.stamps);
-    // The first stamp tells which short cut is worth looking for in the others.
-    let first = stamps.trailing_zeros() as usize % BATCH;
-    let (mut one_texel, mut one_square) = (0, 0);
-    if !plan.is_linear() {
-        one_texel = stamps;
-    } else if (place.position[0][first][0] | place.position[1][first][0]) & 0xff == 0 {
-        for i in set_bits(stamps) {
-            one_texel |= u32::from(is_on_texels(simd, place, i % BATCH)) << i;
-        }
-    } else if offsets[first][0] == offsets[first][3] && offsets[first][12] == offsets[first][15] {
-        for i in set_bits(stamps) {
-            let offsets = &offsets[i % BATCH];
-            one_square |= u32::from(offsets.load(simd).simd_eq(offsets[0] as i32).all_true()) << i;
-        }
+    let [one_column, one_row] = match plan.is_linear() {
+        true => [on_texels(simd, place, 0, stamps), on_texels(simd, place, 1, stamps)],
+        false => [stamps; 2],
+    };
+    if one_column & one_row != 0 {
+        fetch_texels(simd, image, one_column & one_row, offsets, out);
     }
-    for i in set_bits(one_texel) {
-        Color::unpack(image.gather_first(simd, &offsets[i % BATCH])).store(out, i % BATCH);
+    for i in set_bits(one_row & !one_column) {
+        let (i, [left, right, ..]) = (i % BATCH, image.gather(simd, &offsets[i % BATCH]));
+        Color::unpack(left).mix(Color::unpack(right), weight(place.position[0][i].load(simd))).store(out, i);
     }
+    for i in set_bits(one_column & !one_row) {
+        let (i, [lower, _, upper, _]) = (i % BATCH, image.gather(simd, &offsets[i % BATCH]));
+        Color::unpack(lower).mix(Color::unpack(upper), weight(place.position[1][i].load(simd))).store(out, i);
+    }
+    let rest = stamps & !(one_column | one_row);
+    let one_square = arranged(offsets, Ints::splat(simd, 0), rest);
     for i in set_bits(one_square) {
         let [a, b, c, d]: [i32; 4] = bytemuck::cast(image.get(offsets[i % BATCH][0] as usize));
         let square = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c), Ints::splat(simd, d)];
         bilinear(square, place, i % BATCH).store(out, i % BATCH);
     }
-    for i in set_bits(stamps & !(one_texel | one_square)) {
-        image.ask(&offsets[(i + 3) % BATCH]);
+    for i in set_bits(rest & !one_square) {
+        image.prefetch(&offsets[(i + STAMPS_AHEAD) % BATCH]);
         bilinear(image.gather(simd, &offsets[i % BATCH]), place, i % BATCH).store(out, i % BATCH);
+    }
+}
+
+/// One texel for each lane. Where an image is drawn at its own size, a stamp is four short rows of it.
+#[inline(always)]
+fn fetch_texels<S: Simd>(simd: S, image: Squares<'_>, stamps: u32, offsets: &Row<u32>, out: &mut [Row<u32>]) {
+    let first = &offsets[stamps.trailing_zeros() as usize % BATCH];
+    let step = first[lane_of(0, 1)].wrapping_sub(first[0]) as i32;
+    let in_rows =
+        arranged(offsets, Ints::load_array(simd, LANE_Y) * step + Ints::load_array(simd, LANE_X), stamps);
+    for i in set_bits(in_rows) {
+        let offsets = &offsets[i % BATCH];
+        let row = |y: usize| image.four(offsets[lane_of(0, y)] as usize);
+        Color::unpack(stamp_of_rows(simd, [row(0), row(1), row(2), row(3)])).store(out, i % BATCH);
+    }
+    for i in set_bits(stamps & !in_rows) {
+        Color::unpack(image.gather_first(simd, &offsets[i % BATCH])).store(out, i % BATCH);
     }
 }
 

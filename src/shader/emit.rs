@@ -89,22 +89,26 @@ fn normalization(code: &[Instruction]) -> Option<Instruction> {
     else {
         return None;
     };
-    let (mut out, vector) = ([*scale; 4], [*x, *y, *z]);
-    for (i, component) in vector.into_iter().enumerate() {
-        let &Instruction::Op { op: Op::Multiply, out: product, arguments: [a, b, ..] } = products.get(i)?
-        else {
+    let (mut out, vector, mut written) = ([*scale; 4], [*x, *y, *z], Vec::new());
+    for product in products.get(..3)? {
+        let &Instruction::Op { op: Op::Multiply, out: product, arguments: [a, b, ..] } = product else {
             return None;
         };
-        // Each factor must still be in its register.
-        let is_intact = !out[..=i].contains(&component) && !out[1..=i].contains(scale);
+        let i = vector
+            .iter()
+            .position(|&component| [a, b] == [component, *scale] || [b, a] == [component, *scale])?;
+        // Each factor must still be in its register, and the order of the stores must not matter.
+        let is_intact = !written.contains(&vector[i]) && !written.contains(scale) && vector[i] != *scale;
         if !(is_intact
+            && out[i + 1] == *scale
+            && !written.contains(&product)
             && product.is_register()
-            && scale.is_register()
-            && ([a, b] == [component, *scale] || [b, a] == [component, *scale]))
+            && scale.is_register())
         {
             return None;
         }
         out[i + 1] = product;
+        written.push(product);
     }
     Some(Instruction::Normalize { out, vector })
 }

@@ -57,12 +57,14 @@ pub fn optimize(graph: &mut Graph, outputs: &[Value]) -> Analysis {
         while uses[index] > 0
             && rates[index] == Rate::Lane
             && let Some((fused, inner)) = fuse(&graph.nodes, index, |inner| {
-                uses[inner.index()] == 1 && rates[inner.index()] == Rate::Lane
+                // Squaring again costs no more than reading the square.
+                (uses[inner.index()] == 1 || is_squares(&graph.nodes[inner.index()], Op::Multiply))
+                    && rates[inner.index()] == Rate::Lane
             })
         {
-            for argument in
-                graph.nodes[index].arguments().iter().chain(graph.nodes[inner.index()].arguments())
-            {
+            let dies = uses[inner.index()] == 1;
+            let parts = if dies { graph.nodes[inner.index()].arguments() } else { &[] };
+            for argument in graph.nodes[index].arguments().iter().chain(parts) {
                 uses[argument.index()] -= 1;
             }
             for argument in fused.arguments() {
@@ -119,13 +121,18 @@ fn find_rates(nodes: &[Node], uses: &[u32]) -> Vec<Rate> {
     rates
 }
 
-/// One node that does the work of node `index` and of an argument that nothing else uses, and that argument.
-fn fuse(nodes: &[Node], index: usize, is_private: impl Fn(Value) -> bool) -> Option<(Node, Value)> {
+/// Whether the node is `op`, with the two factors of each product the same.
+fn is_squares(node: &Node, op: Op) -> bool {
+    node.kind == Kind::Op(op) && node.arguments().chunks(2).all(|pair| pair[0] == pair[1])
+}
+
+/// One node that does the work of node `index` and of an argument that `may_join` it, and that argument.
+fn fuse(nodes: &[Node], index: usize, may_join: impl Fn(Value) -> bool) -> Option<(Node, Value)> {
     use Op::*;
     let Kind::Op(outer) = nodes[index].kind else { return None };
     let arguments = nodes[index].arguments();
     // The earlier of two arguments goes first, since that is the longer part of a sum.
-    arguments.iter().enumerate().filter(|&(_, &value)| is_private(value)).find_map(|(position, &value)| {
+    arguments.iter().enumerate().filter(|&(_, &value)| may_join(value)).find_map(|(position, &value)| {
         let Kind::Op(inner) = nodes[value.index()].kind else { return None };
         let parts = nodes[value.index()].arguments();
         let others = [&arguments[..position], &arguments[position + 1..]].concat();
@@ -151,7 +158,8 @@ fn fuse(nodes: &[Node], index: usize, is_private: impl Fn(Value) -> bool) -> Opt
             (Min, 0, Max) => Clamp,
             (Max, 0, Dot3) => Dot3Max,
             (And, 1, LessEqual) if others == [Value::ONE] => Step,
-            (InverseSqrt, _, Dot3) if parts.chunks(2).all(|pair| pair[0] == pair[1]) => {
+            (Abs, ..) if is_squares(&nodes[value.index()], Dot3) => Dot3,
+            (InverseSqrt, ..) if is_squares(&nodes[value.index()], Dot3) => {
                 return node(InverseLength, &[parts[0], parts[2], parts[4]]);
             }
             _ => return None,

@@ -200,8 +200,15 @@ impl<'a> Squares<'a> {
         );
     }
 
+    /// Four values of one row.
     #[inline(always)]
-    pub fn ask(&self, offsets: &Lanes<u32>) {
+    pub fn four(&self, offset: usize) -> &'a [u32; 4] {
+        self.values[offset..].first_chunk().expect("the values are in the image")
+    }
+
+    /// Asks for most of the memory of the squares at 16 offsets, which may be any.
+    #[inline(always)]
+    pub fn prefetch(&self, offsets: &Lanes<u32>) {
         for lane in [5, 15] {
             let first = self.values.as_ptr().wrapping_add(offsets[lane] as usize);
             prefetch(first);
