@@ -8,8 +8,6 @@ use crate::image::tile::{LANE_X, LANE_Y, lane_of, stamp_of_rows};
 use crate::simd::*;
 
 const DEPTH_SCALE: f32 = 16_777_215.0;
-/// Texels are asked for this long before they are needed.
-const STAMPS_AHEAD: usize = 3;
 
 impl Content {
     /// The rows of floats that samples of this content fill.
@@ -84,6 +82,15 @@ fn arranged<S: Simd>(offsets: &Row<u32>, pattern: Ints<S>, stamps: u32) -> u32 {
     )
 }
 
+/// Asks for texels that the next batch will probably need: those two stamps further up. Four stamps in a
+/// row share their cache lines, so each asks for one of their four rows.
+#[inline(always)]
+fn ask_above(image: Squares<'_>, offsets: &Row<u32>, stamp: usize) {
+    let offsets = &offsets[stamp % BATCH];
+    let two_rows = offsets[lane_of(0, 2)].wrapping_sub(offsets[0]);
+    image.prefetch(offsets[lane_of(0, stamp % 4)].wrapping_add(two_rows.wrapping_mul(4)));
+}
+
 /// Fetches and filters plain colours from one image. The loads overlap with the arithmetic.
 ///
 /// The first stamp tells which short cuts are worth looking for in the others.
@@ -105,10 +112,12 @@ pub fn fetch_colors<S: Simd>(
         fetch_texels(simd, image, one_column & one_row, offsets, out);
     }
     for i in set_bits(one_row & !one_column) {
+        ask_above(image, offsets, i);
         let (i, [left, right, ..]) = (i % BATCH, image.gather(simd, &offsets[i % BATCH]));
         Color::unpack(left).mix(Color::unpack(right), weight(place.position[0][i].load(simd))).store(out, i);
     }
     for i in set_bits(one_column & !one_row) {
+        ask_above(image, offsets, i);
         let (i, [lower, _, upper, _]) = (i % BATCH, image.gather(simd, &offsets[i % BATCH]));
         Color::unpack(lower).mix(Color::unpack(upper), weight(place.position[1][i].load(simd))).store(out, i);
     }
@@ -120,7 +129,7 @@ pub fn fetch_colors<S: Simd>(
         bilinear(square, place, i % BATCH).store(out, i % BATCH);
     }
     for i in set_bits(rest & !one_square) {
-        image.prefetch(&offsets[(i + STAMPS_AHEAD) % BATCH]);
+        ask_above(image, offsets, i);
         bilinear(image.gather(simd, &offsets[i % BATCH]), place, i % BATCH).store(out, i % BATCH);
     }
 }
@@ -133,11 +142,13 @@ fn fetch_texels<S: Simd>(simd: S, image: Squares<'_>, stamps: u32, offsets: &Row
     let in_rows =
         arranged(offsets, Ints::load_array(simd, LANE_Y) * step + Ints::load_array(simd, LANE_X), stamps);
     for i in set_bits(in_rows) {
+        ask_above(image, offsets, i);
         let offsets = &offsets[i % BATCH];
         let row = |y: usize| image.four(offsets[lane_of(0, y)] as usize);
         Color::unpack(stamp_of_rows(simd, [row(0), row(1), row(2), row(3)])).store(out, i % BATCH);
     }
     for i in set_bits(stamps & !in_rows) {
+        ask_above(image, offsets, i);
         Color::unpack(image.gather_first(simd, &offsets[i % BATCH])).store(out, i % BATCH);
     }
 }

@@ -206,14 +206,10 @@ impl<'a> Squares<'a> {
         self.values[offset..].first_chunk().expect("the values are in the image")
     }
 
-    /// Asks for most of the memory of the squares at 16 offsets, which may be any.
+    /// `offset` may be any.
     #[inline(always)]
-    pub fn prefetch(&self, offsets: &Lanes<u32>) {
-        for lane in [5, 15] {
-            let first = self.values.as_ptr().wrapping_add(offsets[lane] as usize);
-            prefetch(first);
-            prefetch(first.wrapping_add(self.stride));
-        }
+    pub fn prefetch(&self, offset: u32) {
+        prefetch(self.values.as_ptr().wrapping_add(offset as usize));
     }
 
     /// The first value of the squares at 16 offsets.
