@@ -130,8 +130,34 @@ pub fn fetch_colors<S: Simd>(
     }
     for i in set_bits(rest & !one_square) {
         ask_above(image, offsets, i);
-        bilinear(image.gather(simd, &offsets[i % BATCH]), place, i % BATCH).store(out, i % BATCH);
+        fetch_bilinear(simd, image, offsets, place, i % BATCH, out);
     }
+}
+
+/// [`bilinear`] for eight lanes at a time. A vector holds both their rows, and then both parts of their colours.
+#[inline(always)]
+fn fetch_bilinear<S: Simd>(
+    simd: S,
+    image: Squares<'_>,
+    offsets: &Row<u32>,
+    place: &Place,
+    i: usize,
+    out: &mut [Row<u32>],
+) {
+    image.gather_halves(
+        simd,
+        &offsets[i],
+        #[inline(always)]
+        |half, [left, right]| {
+            let rows = Color::unpack(left)
+                .mix(Color::unpack(right), weight(place.position[0][i].load_half(simd, half)));
+            let [lower, upper] = regroup([rows.br.bitcast(), rows.ga.bitcast()]);
+            let up = weight(place.position[1][i].load_half(simd, half));
+            let (br, ga) = mix_bytes(lower.bitcast(), upper.bitcast(), up).bitcast::<Ints<S>>().split();
+            out[0][i].store_half(half, br);
+            out[1][i].store_half(half, ga);
+        },
+    );
 }
 
 /// One texel for each lane. Where an image is drawn at its own size, a stamp is four short rows of it.

@@ -18,6 +18,12 @@ pub fn multiply_bytes<S: Simd>(a: Pairs<S>, b: Pairs<S>) -> Pairs<S> {
     multiply_high_unsigned(a * b + 128, Pairs::splat(a.simd, 257))
 }
 
+/// Goes `weight / 32768` of the way from `a` to `b`.
+#[inline(always)]
+pub fn mix_bytes<S: Simd>(a: Pairs<S>, b: Pairs<S>, weight: Pairs<S>) -> Pairs<S> {
+    a + multiply_q15(b - a, weight)
+}
+
 impl<S: Simd> Color<S> {
     #[inline(always)]
     pub fn load(simd: S, colors: &[Row<u32>], stamp: usize) -> Self {
@@ -147,9 +153,6 @@ impl<S: Simd> Color<S> {
     /// Goes `weight / 32768` of the way to `other`.
     #[inline(always)]
     pub fn mix(self, other: Self, weight: Pairs<S>) -> Self {
-        Self {
-            br: self.br + multiply_q15(other.br - self.br, weight),
-            ga: self.ga + multiply_q15(other.ga - self.ga, weight),
-        }
+        Self { br: mix_bytes(self.br, other.br, weight), ga: mix_bytes(self.ga, other.ga, weight) }
     }
 }

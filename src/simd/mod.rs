@@ -12,9 +12,9 @@ use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
-pub use color::{Color, Colors, multiply_bytes};
+pub use color::{Color, Colors, mix_bytes, multiply_bytes};
 pub use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x4, f32x16, i16x32, i32x16, mask32x16};
+use fearless_simd::{Level, f32x4, f32x16, i16x32, i32x8, i32x16, mask32x16};
 pub use fearless_simd_macros::simd;
 pub use masks::{lane_bits, lanes_of, sign_bits};
 pub use math::{clamp, exp2, log2, pow, saturate};
@@ -84,6 +84,18 @@ impl Lanes<u32> {
     pub fn store<S: Simd>(&mut self, value: Ints<S>) {
         value.store_array(bytemuck::cast_mut(&mut self.0));
     }
+
+    /// The first or the last eight lanes, twice over.
+    #[inline(always)]
+    pub fn load_half<S: Simd>(&self, simd: S, half: usize) -> Ints<S> {
+        let half = i32x8::load_array_ref(simd, bytemuck::cast_ref(&self.0.as_chunks::<8>().0[half]));
+        half.combine(half)
+    }
+
+    #[inline(always)]
+    pub fn store_half<S: Simd>(&mut self, half: usize, value: i32x8<S>) {
+        value.store_array(bytemuck::cast_mut(&mut self.0.as_chunks_mut::<8>().0[half]));
+    }
 }
 
 /// Sixteen records of four values, as four vectors.
@@ -117,6 +129,13 @@ fn every_fourth<'a, S: Simd>(simd: S, record: impl Fn(usize) -> &'a [f32; 4], fi
 pub fn joined<S: Simd>(simd: S, [a, b, c, d]: [&[f32; 4]; 4]) -> Floats<S> {
     let low = f32x4::load_array_ref(simd, a).combine(f32x4::load_array_ref(simd, b));
     low.combine(f32x4::load_array_ref(simd, c).combine(f32x4::load_array_ref(simd, d)))
+}
+
+/// The first eight lanes of both vectors, and the last eight of both.
+#[inline(always)]
+pub fn regroup<S: Simd>([a, b]: [Ints<S>; 2]) -> [Ints<S>; 2] {
+    let (a, b) = (a.split(), b.split());
+    [a.0.combine(b.0), a.1.combine(b.1)]
 }
 
 /// The inverse of [`from_records`].

@@ -218,43 +218,61 @@ impl<'a> Squares<'a> {
         self.check(simd, offsets);
         let mut values = [0; LANES];
         for (value, offset) in values.iter_mut().zip(offsets.iter()) {
-            // SAFETY: as in `gather`.
+            // SAFETY: as in `gather_halves`.
             *value = unsafe { *self.values.get_unchecked(std::ptr::read_volatile(offset) as usize) } as i32;
         }
         Ints::load_array(simd, values)
     }
 
-    /// The squares at 16 offsets: lower left, lower right, upper left and upper right. Plain loads beat
-    /// the gather instructions.
+    /// The squares at 16 offsets: lower left, lower right, upper left and upper right.
     #[inline(always)]
     pub fn gather<S: Simd>(&self, simd: S, offsets: &Lanes<u32>) -> [Ints<S>; 4] {
+        let mut halves = [[Ints::splat(simd, 0); 2]; 2];
+        self.gather_halves(
+            simd,
+            offsets,
+            #[inline(always)]
+            |half, sides| halves[half] = sides,
+        );
+        let ([a, c], [b, d]) = (regroup([halves[0][0], halves[1][0]]), regroup([halves[0][1], halves[1][1]]));
+        [a, b, c, d]
+    }
+
+    /// Gives `take` the squares of the first eight offsets, then of the others, which needs fewer registers.
+    /// They come as their left and their right values, the lower ones before the upper.
+    ///
+    /// Plain loads beat the gather instructions.
+    #[inline(always)]
+    pub fn gather_halves<S: Simd>(
+        &self,
+        simd: S,
+        offsets: &Lanes<u32>,
+        mut take: impl FnMut(usize, [Ints<S>; 2]),
+    ) {
         self.check(simd, offsets);
         let first_row = self.values.as_ptr();
         let rows = [first_row, first_row.wrapping_add(self.stride).map_addr(opaque)];
-        // SAFETY: as in `get`, for every lane. Being volatile keeps an offset a load, where the compiler
-        // would pick it out of the vector above, which is slower.
-        let fours = |lane: usize| unsafe {
-            let offset = std::ptr::read_volatile(&offsets[lane]) as usize;
-            [rows[0].add(offset).cast::<[f32; 4]>().read(), rows[1].add(offset).cast::<[f32; 4]>().read()]
-        };
-        let [a, b] = [
-            column(simd, fours(0), fours(4), fours(8), fours(12)),
-            column(simd, fours(1), fours(5), fours(9), fours(13)),
-        ];
-        let [c, d] = [
-            column(simd, fours(2), fours(6), fours(10), fours(14)),
-            column(simd, fours(3), fours(7), fours(11), fours(15)),
-        ];
-        let (lower, upper) = (transpose([a[0], b[0], c[0], d[0]]), transpose([a[1], b[1], c[1], d[1]]));
-        [lower[0].bitcast(), lower[1].bitcast(), upper[0].bitcast(), upper[1].bitcast()]
+        for half in 0..2 {
+            // SAFETY: as in `get`, for every lane. Being volatile keeps an offset a load, where the compiler
+            // would pick it out of the vector above, which is slower.
+            let fours = |lane: usize| unsafe {
+                let offset = std::ptr::read_volatile(&offsets[LANES / 2 * half + lane]) as usize;
+                [rows[0].add(offset).cast::<[f32; 4]>().read(), rows[1].add(offset).cast::<[f32; 4]>().read()]
+            };
+            let [left, right, ..] = transpose([
+                column(simd, fours(0), fours(4)),
+                column(simd, fours(1), fours(5)),
+                column(simd, fours(2), fours(6)),
+                column(simd, fours(3), fours(7)),
+            ]);
+            take(half, [left.bitcast(), right.bitcast()]);
+        }
     }
 }
 
-type Rows = [[f32; 4]; 2];
-
 #[inline(always)]
-fn column<S: Simd>(simd: S, a: Rows, b: Rows, c: Rows, d: Rows) -> [Floats<S>; 2] {
-    [joined(simd, [&a[0], &b[0], &c[0], &d[0]]), joined(simd, [&a[1], &b[1], &c[1], &d[1]])]
+fn column<S: Simd>(simd: S, a: [[f32; 4]; 2], b: [[f32; 4]; 2]) -> Floats<S> {
+    joined(simd, [&a[0], &b[0], &a[1], &b[1]])
 }
 
 /// `value`, of which the compiler then knows nothing. It keeps scalar code from being merged into
