@@ -6,7 +6,7 @@ use fearless_simd::u64x2;
 use super::OutOfMemory;
 use super::ahead::{ROW, Rows};
 use super::plane::Value;
-use crate::simd::{Bytes, Ints, LANES, Simd, SimdBase, SimdCombine, vectorized};
+use crate::simd::*;
 
 /// The width and height of a tile, in pixels.
 pub const TILE: usize = 64;
@@ -70,6 +70,20 @@ pub struct Tile<T> {
 }
 
 impl Tile<u32> {
+    /// The least and the greatest value, of those under 2^31.
+    #[simd]
+    pub fn extremes<S: Simd>(&self, simd: S) -> [i32; 2] {
+        let (Content::Stamps, Some(stamps)) = (self.content, &self.stamps) else {
+            return [self.uniform().unwrap_or_default() as i32; 2];
+        };
+        let (mut least, mut greatest) = (Ints::splat(simd, i32::MAX), Ints::splat(simd, 0));
+        for stamp in &stamps.0 {
+            let values = Ints::load_array_ref(simd, bytemuck::cast_ref(stamp));
+            (least, greatest) = (least.min(values), greatest.max(values));
+        }
+        [least.reduce_min(), greatest.reduce_max()]
+    }
+
     /// Writes the even row `y` and the one above it, as bytes, a whole tile wide.
     #[inline(always)]
     pub(super) fn read_two_rows<S: Simd>(&self, simd: S, y: usize, [lower, upper]: [&mut [u8; 4 * TILE]; 2]) {

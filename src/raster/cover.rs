@@ -182,14 +182,48 @@ static EVERY_PLACE: [u8; PLACES + STAMPS_ACROSS] = {
 
 /// The stamps of a tile in which a large primitive may have a fragment.
 pub struct Coverage<'a> {
-    pub primitive: &'a Primitive,
+    primitive: &'a Primitive,
     /// The tile's lower left pixel, from the primitive's origin.
-    pub corner: [f32; 2],
+    corner: [f32; 2],
     count: usize,
     /// The stamps after this many are whole.
     partial: usize,
     places: [u8; 2 * PLACES + STAMPS_ACROSS],
     masks: [u16; PLACES],
+}
+
+/// A primitive as one tile sees it.
+pub struct Touch<'a, S: Simd> {
+    pub primitive: &'a Primitive,
+    /// The `a`, `b` and `c` of the three edges, with `c` taken at the tile's corner.
+    edges: [i32x4<S>; 3],
+    /// The tile's lower left pixel, from the primitive's origin.
+    pub corner: [i32; 2],
+    /// In the tile's coordinates.
+    pub bounds: Rect,
+}
+
+impl<'a, S: Simd> Touch<'a, S> {
+    /// `None` if some edge has all of the bounds in the tile at `corner` outside it.
+    #[inline(always)]
+    pub fn new(simd: S, edges: &[Edge; 3], primitive: &'a Primitive, corner: [i32; 2]) -> Option<Self> {
+        // So far from an edge, its sign is the same all over the tile.
+        const FAR: i64 = 1 << 30;
+        let bounds @ Rect { left, bottom, right, top } = within_tile(primitive.rect(), corner);
+        let (x, y) = (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
+        let at_corner = |i: usize| {
+            let Edge { a, b, c } = edges[i];
+            (c + i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y)).clamp(-FAR, FAR) as i32
+        };
+        let a = i32x4::load_array(simd, [edges[0].a, edges[1].a, edges[2].a, 0]);
+        let b = i32x4::load_array(simd, [edges[0].b, edges[1].b, edges[2].b, 0]);
+        let c = i32x4::load_array(simd, [at_corner(0), at_corner(1), at_corner(2), 0]);
+        let best = |step: i32x4<S>, low: i32, high: i32| {
+            step * step.simd_lt(0).select(i32x4::splat(simd, low), i32x4::splat(simd, high - 1))
+        };
+        let misses = (c + best(a, left, right) + best(b, bottom, top)).simd_lt(0).any_true();
+        (!misses).then_some(Self { primitive, edges: [a, b, c], corner: [x, y], bounds })
+    }
 }
 
 /// Stamps of each row: the place of the first, and their number.
@@ -258,26 +292,11 @@ impl<'a> Coverage<'a> {
     /// hold whole. Only those between are tested exactly.
     #[simd]
     #[inline(never)]
-    pub fn find<S: Simd>(&mut self, simd: S, edges: &[Edge; 3], primitive: &'a Primitive, corner: [i32; 2]) {
-        // So far from an edge, its sign is the same all over the tile.
-        const FAR: i64 = 1 << 30;
+    pub fn find<S: Simd>(&mut self, simd: S, touch: &Touch<'a, S>) {
         const SIDE: f32 = STAMP as f32;
-        let Rect { left, bottom, right, top } = within_tile(primitive.rect(), corner);
-        let (x, y) = (corner[0] - i32::from(primitive.origin[0]), corner[1] - i32::from(primitive.origin[1]));
-        (self.primitive, self.corner, self.count, self.partial) = (primitive, [x as f32, y as f32], 0, 0);
-        let at_corner = |i: usize| {
-            let Edge { a, b, c } = edges[i];
-            (c + i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y)).clamp(-FAR, FAR) as i32
-        };
-        let a = i32x4::load_array(simd, [edges[0].a, edges[1].a, edges[2].a, 0]);
-        let b = i32x4::load_array(simd, [edges[0].b, edges[1].b, edges[2].b, 0]);
-        let c = i32x4::load_array(simd, [at_corner(0), at_corner(1), at_corner(2), 0]);
-        let best = |step: i32x4<S>, low: i32, high: i32| {
-            step * step.simd_lt(0).select(i32x4::splat(simd, low), i32x4::splat(simd, high - 1))
-        };
-        if (c + best(a, left, right) + best(b, bottom, top)).simd_lt(0).any_true() {
-            return;
-        }
+        let Touch { primitive, edges: [a, b, c], corner, bounds: Rect { left, bottom, right, top } } = *touch;
+        (self.primitive, self.corner, self.count, self.partial) =
+            (primitive, corner.map(|at| at as f32), 0, 0);
 
         let (across, up, value) =
             (a.to_float::<f32x4<S>>(), b.to_float::<f32x4<S>>(), c.to_float::<f32x4<S>>());

@@ -3,12 +3,11 @@
 use std::sync::atomic::Ordering;
 
 use super::batch::{Batch, Positions, Stamp, Tiles};
-use super::cover::{Coverage, within_tile};
 use super::scene::DEPTH;
 use super::stencil::{Side, Steps};
 use super::{Compare, State, Target, quantize_depth};
-use crate::image::tile::{STAMP, STAMPS_ACROSS, Stamps};
-use crate::image::{OutOfMemory, Rect};
+use crate::image::OutOfMemory;
+use crate::image::tile::Stamps;
 use crate::sample::Comparator;
 use crate::simd::*;
 
@@ -17,15 +16,15 @@ pub struct Tests {
     pub func: Option<Compare>,
     comparator: Comparator,
     /// The comparison is known to pass lesser depths and to fail greater ones.
-    keeps_least: bool,
+    pub keeps_least: bool,
     pub writes_depth: bool,
-    bounds: Option<[i32; 2]>,
-    stencil: Option<Steps>,
+    pub bounds: Option<[i32; 2]>,
+    pub stencil: Option<Steps>,
     counts: bool,
     /// Something depends on which fragments pass.
-    reports: bool,
+    pub reports: bool,
     /// What fragment depths are clamped to, in the buffer's units.
-    range: [f32; 2],
+    pub range: [f32; 2],
 }
 
 /// The lanes that were left after each test.
@@ -103,7 +102,7 @@ impl Tests {
     }
 
     #[inline(always)]
-    fn quantize<S: Simd>(&self, depths: Floats<S>, offset: f32) -> Ints<S> {
+    pub fn quantize<S: Simd>(&self, depths: Floats<S>, offset: f32) -> Ints<S> {
         round(clamp(depths + offset, self.range[0], self.range[1]))
     }
 
@@ -147,9 +146,9 @@ impl Tests {
 
     /// Calls `run` with these tests. The commonest are spelled out, so that the other branches fold away.
     #[inline(always)]
-    fn specialized<'a, R>(&self, buffers: Buffers<'a>, run: impl FnOnce(Self, Buffers<'a>) -> R) -> R {
-        const COUNTING: Option<Steps> = Some(Steps { compares: false, writes: true });
-        const MASKING: Option<Steps> = Some(Steps { compares: true, writes: false });
+    pub fn specialized<'a, R>(&self, buffers: Buffers<'a>, run: impl FnOnce(Self, Buffers<'a>) -> R) -> R {
+        const COUNTING: Option<Steps> = Some(Steps::COUNTING);
+        const MASKING: Option<Steps> = Some(Steps::MASKING);
         let general = Self { keeps_least: false, ..*self };
         let Some(comparator) = self.comparator.as_less() else { return run(general, buffers) };
         let unbounded = Self { comparator, keeps_least: true, bounds: None, reports: true, ..*self };
@@ -222,65 +221,6 @@ pub fn test_early<S: Simd>(
         kept += usize::from(mask != 0);
     }
     Ok(kept)
-}
-
-/// Tests the stamps of one large primitive in place, and says whether any fragment is left. `terms` is
-/// working memory.
-#[simd]
-pub fn test_large<S: Simd>(
-    simd: S,
-    batch: &Batch<'_>,
-    tests: &Tests,
-    coverage: &mut Coverage<'_>,
-    terms: &mut [Row; 2],
-    tiles: &mut Tiles<'_>,
-) -> Result<bool, OutOfMemory> {
-    let (primitive, [x, y], mut left) = (coverage.primitive, coverage.corner, 0);
-    let Rect { left: low, bottom, right, top } = within_tile(primitive.rect(), batch.corner);
-    // Rounding keeps order, so the depths at the corners are the extremes.
-    let at = Positions::corners(
-        simd,
-        [x + low as f32, y + bottom as f32, x + (right - 1) as f32, y + (top - 1) as f32],
-    );
-    let (extremes, offset) = (at.value(primitive, DEPTH), primitive.depth_offset);
-    let is_plain =
-        offset == 0.0 && (extremes.simd_ge(tests.range[0]) & extremes.simd_le(tests.range[1])).all_true();
-    let (mut at, [columns, rows]) = (Positions::at(simd, x, y), terms);
-    for (column, row) in columns.iter_mut().zip(rows.iter_mut()) {
-        let [across, up] = at.terms(primitive, DEPTH);
-        column.store(across);
-        row.store(up);
-        at = at.moved(STAMP as f32);
-    }
-    tests.specialized(
-        tests.buffers(batch, tiles)?,
-        #[inline(always)]
-        |tests, mut buffers| {
-            macro_rules! test {
-                ($stamps:expr, $depths:ident => $incoming:expr, $mask:ident => $covered:expr) => {
-                    for (place, $mask) in $stamps {
-                        let (column, row) =
-                            (usize::from(place) % STAMPS_ACROSS, usize::from(place) / STAMPS_ACROSS);
-                        let ($depths, stamp) = (
-                            columns[column].load(simd) + rows[row].load(simd),
-                            Stamp { primitive, x, y, mask: $covered, place },
-                        );
-                        *$mask = tests.apply(&stamp, $incoming, &mut buffers).depth;
-                        left |= *$mask;
-                    }
-                };
-            }
-            if is_plain && tests.keeps_least {
-                let [partial, whole] = coverage.split_mut();
-                test!(partial, depths => round(depths), mask => *mask);
-                test!(whole, depths => round(depths), mask => u16::MAX);
-            } else {
-                test!(coverage.masks_mut(), depths => tests.quantize(depths, offset), mask => *mask);
-            }
-        },
-    );
-    tests.count(batch, coverage.masks_mut().map(|(_, mask)| *mask));
-    Ok(left != 0)
 }
 
 /// Tests a shaded batch in place.

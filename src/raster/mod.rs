@@ -14,6 +14,7 @@ mod found;
 mod frames;
 mod index;
 mod interpolate;
+mod large;
 mod lines;
 mod output;
 mod painter;

@@ -2,13 +2,14 @@
 
 use super::batch::{Batch, Tiles};
 use super::blocks::Covered;
-use super::cover::Coverage;
+use super::cover::{Coverage, Touch};
 use super::found::{Found, Step};
+use super::large::{self, DepthSpan, Verdict};
 use super::pipeline::{Kind, Pixels};
 use super::scene::{Primitive, Scene};
 use super::shade::{self, Scratch};
 use super::waiting::Waiting;
-use super::{Target, clear, depth, output, stencil, stipple, watch};
+use super::{Clear, Target, clear, depth, output, stencil, stipple, watch};
 use crate::image::tile::TILE;
 use crate::image::{Ahead, OutOfMemory};
 use crate::simd::*;
@@ -31,6 +32,7 @@ struct Painter<'a, 's> {
     /// Whether the pipeline's primitives can change anything in this tile.
     rasterizes: bool,
     tiles: Tiles<'a>,
+    span: DepthSpan,
     ahead: Ahead,
     waiting: &'s mut Waiting<'a>,
     scratch: &'s mut Scratch,
@@ -58,7 +60,8 @@ pub fn draw_tile<'a, S: Simd>(
     found.clear();
     let tiles = Tiles::lock(target, column, row);
     tiles.color[0].iter().for_each(|tile| ahead.push(tile.memory()));
-    let mut painter = Painter { batch, rasterizes: false, tiles, ahead, waiting, scratch };
+    let mut painter =
+        Painter { batch, rasterizes: false, tiles, span: DepthSpan::default(), ahead, waiting, scratch };
     for scene in scenes {
         for page in 0..scene.bins.pages() {
             found.gather(simd, scene, page, [column, row]);
@@ -128,8 +131,13 @@ impl<'a> Painter<'a, '_> {
         coverage: &mut Coverage<'a>,
     ) -> Result<(), OutOfMemory> {
         let Batch { scene, pipeline, corner, .. } = self.batch;
+        let Some(touch) = Touch::new(simd, &scene.edges(primitive), primitive, corner) else { return Ok(()) };
         self.ahead.advance();
-        coverage.find(simd, &scene.edges(primitive), primitive, corner);
+        let verdict = self.span.judge(simd, &self.batch, &touch, &self.tiles);
+        if verdict == Verdict::Idle {
+            return Ok(());
+        }
+        coverage.find(simd, &touch);
         let alone = coverage.count() >= WORTH_TESTING_ALONE && !pipeline.stippled;
         let Some(tests) = pipeline.early.as_ref().filter(|_| alone) else {
             let count = coverage.stamps(self.waiting.room(primitive));
@@ -138,7 +146,14 @@ impl<'a> Painter<'a, '_> {
         if self.waiting.untested_count() > 0 {
             self.test(simd)?;
         }
-        if depth::test_large(simd, &self.batch, tests, coverage, &mut self.scratch.terms, &mut self.tiles)? {
+        let Self { batch, tiles, scratch, .. } = self;
+        let is_left = match verdict {
+            Verdict::Depth(passes) => {
+                large::test_stencil(simd, batch, tests, passes, &touch, coverage, tiles)?
+            }
+            _ => large::test(simd, batch, tests, &touch, coverage, &mut scratch.terms, tiles)?,
+        };
+        if is_left {
             let count = coverage.stamps(self.waiting.room(primitive));
             self.keep(simd, count)?;
         }
@@ -151,6 +166,9 @@ impl<'a> Painter<'a, '_> {
         self.test(simd)?;
         let pipeline = &scene.pipelines[pipeline];
         self.batch = Batch { scene, pipeline, state: &scene.states[pipeline.state], ..self.batch };
+        if pipeline.writes_depth() || matches!(pipeline.kind, Kind::Clear(Clear { depth: Some(_), .. })) {
+            self.span = DepthSpan::default();
+        }
         match pipeline.kind {
             Kind::Clear(clear) => {
                 if clear.color.is_some() {

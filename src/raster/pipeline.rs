@@ -164,6 +164,11 @@ impl Pipeline {
             },
         }
     }
+
+    #[inline(always)]
+    pub fn writes_depth(&self) -> bool {
+        self.late.as_ref().or(self.early.as_ref()).is_some_and(|tests| tests.writes_depth)
+    }
 }
 
 impl Target {

@@ -39,6 +39,9 @@ pub struct Steps {
 }
 
 impl Steps {
+    pub const COUNTING: Self = Self { compares: false, writes: true };
+    pub const MASKING: Self = Self { compares: true, writes: false };
+
     pub fn of(sides: [StencilSide; 2]) -> Self {
         Self {
             compares: sides.iter().any(|side| side.func != Compare::Always),
@@ -114,6 +117,12 @@ impl Side {
             operations: [side.fail, side.depth_fail, side.depth_pass]
                 .map(|op| Operation::new(op, side.reference)),
         }
+    }
+
+    /// Whether no value changes where the depth test has this outcome.
+    #[inline(always)]
+    pub fn keeps(&self, depth_passed: bool) -> bool {
+        self.operations[0].is_none() && self.operations[1 + usize::from(depth_passed)].is_none()
     }
 
     /// Tests the lanes in `covered` and updates `values`. Returns the lanes that passed this test, and

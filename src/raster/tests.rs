@@ -2,7 +2,7 @@
 
 use super::batch::Stamp;
 use super::blocks::{self, Covered};
-use super::cover::Coverage;
+use super::cover::{Coverage, Touch};
 use super::scene::{Edge, Primitive};
 use super::waiting::Waiting;
 use crate::image::tile::{LANE_X, LANE_Y, STAMPS_ACROSS};
@@ -68,7 +68,9 @@ fn check<S: Simd>(simd: S) {
         let (expected, mut waiting, mut coverage) =
             (expected(&primitive, &edges), Waiting::default(), Coverage::new(&primitive));
         filled += expected.len();
-        coverage.find(simd, &edges, &primitive, CORNER);
+        if let Some(touch) = Touch::new(simd, &edges, &primitive, CORNER) {
+            coverage.find(simd, &touch);
+        }
         let count = coverage.stamps(waiting.room(&primitive));
         assert_eq!(sorted(&mut waiting, count), expected);
 
