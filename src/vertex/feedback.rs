@@ -4,6 +4,7 @@ use std::ops::{Add, Div, Mul};
 
 use glam::Vec4;
 
+use super::assemble::Element;
 use super::clip::Outline;
 use super::position::{self, Vertices, Window, Work};
 use super::primitives::{Sink, Source, Walker};
@@ -193,7 +194,18 @@ pub fn feedback<S: Simd>(simd: S, job: &Job<'_>, work: &mut Work, sink: &mut dyn
             waiting: 0,
             sink,
         };
-        walker.all(simd, job.elements, &mut reporter);
+        // Where both faces have one colour, most triangles need no look at their shape.
+        let mut rest = job.elements;
+        while !rest.is_empty() {
+            let is_simple = |element: &Element| layout.back_colors == 0 && walker.stays_whole(element);
+            let (simple, others) =
+                rest.split_at(rest.iter().take_while(|element| is_simple(element)).count());
+            let (others, later) =
+                others.split_at(others.iter().take_while(|element| !is_simple(element)).count());
+            reporter.add(simple, job.first_vertex, false);
+            walker.all(simd, others, &mut reporter);
+            rest = later;
+        }
         reporter.flush();
     }
     work.reporting = lists;
@@ -241,6 +253,34 @@ impl Reporter<'_> {
         }
     }
 
+    /// Takes triangles that needed no clipping, whose vertices are numbered from `first`.
+    #[inline(always)]
+    fn add(&mut self, mut elements: &[Element], first: u32, back_facing: bool) {
+        let (windows, varyings, slots, needs) = (self.windows, self.varyings, self.slots, self.job.needs);
+        let Layout { back_colors, flat, coordinates, .. } = self.layout;
+        let colors = usize::from(back_facing) * usize::from(back_colors);
+        while !elements.is_empty() {
+            let now;
+            (now, elements) = elements.split_at(elements.len().min(TOGETHER - self.waiting));
+            for (corners, element) in self.triangles[self.waiting..].iter_mut().zip(now) {
+                let vertices = element.vertices.map(|vertex| (vertex - first) as usize);
+                for (out, vertex) in corners.iter_mut().zip(vertices) {
+                    out.window = windows[vertex];
+                    if needs.color {
+                        out.color = varyings[if flat { vertices[2] } else { vertex } * slots + colors];
+                    }
+                    if needs.units & 1 != 0 {
+                        out.coordinates = varyings[vertex * slots + usize::from(coordinates[0])];
+                    }
+                }
+            }
+            self.waiting += now.len();
+            if self.waiting == TOGETHER {
+                self.flush();
+            }
+        }
+    }
+
     /// Reports the triangles that wait.
     fn flush(&mut self) {
         if self.waiting > 0 {
@@ -277,10 +317,6 @@ impl Sink for Reporter<'_> {
         1.0 / (1 << 23) as f32
     }
 
-    fn reads_shape(&self) -> bool {
-        self.layout.back_colors != 0
-    }
-
     fn point(&mut self, source: Source, at: &Corner) {
         self.flush();
         let mut shaded = Shaded::default();
@@ -294,22 +330,8 @@ impl Sink for Reporter<'_> {
 
     #[inline(always)]
     fn triangle(&mut self, source: Source, _: &[Corner; 3], _: f64, _: Option<[f32; 2]>) {
-        let (windows, varyings, slots, needs) = (self.windows, self.varyings, self.slots, self.job.needs);
-        let Layout { back_colors, flat, coordinates, .. } = self.layout;
-        let colors = usize::from(source.is_back_facing()) * usize::from(back_colors);
-        for (out, vertex) in self.triangles[self.waiting].iter_mut().zip(source.vertices()) {
-            out.window = windows[vertex];
-            if needs.color {
-                out.color = varyings[if flat { source.vertex(2) } else { vertex } * slots + colors];
-            }
-            if needs.units & 1 != 0 {
-                out.coordinates = varyings[vertex * slots + usize::from(coordinates[0])];
-            }
-        }
-        self.waiting += 1;
-        if self.waiting == TOGETHER {
-            self.flush();
-        }
+        let element = Element { vertices: source.vertices().map(|vertex| vertex as u32), flags: 0 };
+        self.add(&[element], 0, source.is_back_facing());
     }
 
     fn polygon(&mut self, source: Source, outline: &[Outline], _: f64, depth_offset: f32) {

@@ -42,10 +42,6 @@ impl Source {
 pub trait Sink {
     /// The least difference of depth that is sure to be seen.
     fn depth_unit(&self) -> f32;
-    /// Whether a triangle's facing, corners and area make any difference.
-    fn reads_shape(&self) -> bool {
-        true
-    }
     fn point(&mut self, source: Source, at: &Corner);
     fn line(&mut self, source: Source, ends: &[Corner; 2], restarts_stipple: bool);
     /// A triangle that needed no clipping, with its doubled area and the polygon offset's two terms.
@@ -124,15 +120,16 @@ impl<'a> Walker<'a> {
     #[simd]
     #[inline(never)]
     pub fn all<S: Simd>(&mut self, _simd: S, elements: &[Element], sink: &mut impl Sink) {
-        let is_shapeless =
-            !sink.reads_shape() && self.plain && !self.outlines && self.job.state.polygons.cull == [false; 2];
         for element in elements {
-            if is_shapeless && element.flags & (POINT | LINE) == 0 && self.codes(element) == Some(0) {
-                sink.triangle(Source::new(self.numbers(element), false), &Default::default(), 0.0, None);
-            } else {
-                self.element(element, sink);
-            }
+            self.element(element, sink);
         }
+    }
+
+    /// Whether the element is a triangle that stays as it is, whichever way it faces.
+    #[inline(always)]
+    pub fn stays_whole(&self, element: &Element) -> bool {
+        let are_filled = self.plain && !self.outlines && self.job.state.polygons.cull == [false; 2];
+        are_filled && element.flags & (POINT | LINE) == 0 && self.codes(element) == Some(0)
     }
 
     #[inline(always)]
