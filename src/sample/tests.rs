@@ -32,10 +32,10 @@ fn sampler(shape: Shape, size: usize, wrap: Wrap, [magnify, minify, mipmap]: [Fi
     Sampler::new(parameters, images.collect()).unwrap()
 }
 
-/// Stamps whose lanes are `step` apart in s and t, starting at the centres of texels of `size`.
-fn coordinates(size: usize, step: f32, seed: &mut u32) -> [Row; 3] {
+/// Stamps whose lanes are `steps` apart in s and t, starting at the centres of texels of `size`.
+fn coordinates(size: usize, steps: [f32; 2], seed: &mut u32) -> [Row; 3] {
     use crate::image::tile::{LANE_X, LANE_Y};
-    [LANE_X, LANE_Y, [0; LANES]].map(|lanes| {
+    [(LANE_X, steps[0]), (LANE_Y, steps[1]), ([0; LANES], 0.0)].map(|(lanes, step)| {
         std::array::from_fn(|_| {
             let start = ((noise(seed) as usize % (3 * size)) as f32 + 0.5) / size as f32 - 1.0;
             Lanes(lanes.map(|lane| start + lane as f32 * step))
@@ -69,8 +69,12 @@ fn grouped_stamps_sample_as_mixed_ones_do() {
             for filters in [[Linear; 3], [Nearest; 3], [Linear, Nearest, Linear], [Nearest, Linear, Nearest]]
             {
                 let sampler = sampler(shape, size, wrap, filters);
-                for texels_a_pixel in [0.01, 0.4, 1.0, 1.0002, 1.414, 1.4146, 1.7, 2.0, 5.0, 1e5] {
-                    let coordinates = coordinates(size, texels_a_pixel / size as f32, &mut seed);
+                let even = [0.01, 0.4, 1.0, 1.0002, 1.414, 1.4146, 1.7, 2.0, 5.0, 1e5].map(|step| [step; 2]);
+                for texels_a_pixel in
+                    even.into_iter().chain([[1.0, -1.0], [1.0, 0.4], [0.4, 1.0], [-1.0, 0.0]])
+                {
+                    let coordinates =
+                        coordinates(size, texels_a_pixel.map(|step| step / size as f32), &mut seed);
                     for isa in Isa::all() {
                         dispatch!(isa, simd => compare(simd, &sampler, &coordinates));
                     }

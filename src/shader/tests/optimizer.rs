@@ -1,6 +1,7 @@
 //! What the optimizer may and must do.
 
 use super::*;
+use crate::shader::machine::Instruction;
 
 /// Writes shaders whose every statement depends on `v` and `u`, with loops of a few iterations.
 struct Writer {
@@ -77,6 +78,13 @@ impl Writer {
             }
             6 if in_main => format!("b = f(r, {});\n", self.number(1)),
             6 => format!("if ({}) return {};\n", self.truth(0), self.number(1)),
+            8 => {
+                let [to, from] = [(); 2].map(|()| self.random.pick(&["xyz", "zyx", "ywx", "wzy"]));
+                let vector = self.random.pick(&["r", "v", "r.xxyw", "vec4(a, b, v.xy)"]);
+                format!(
+                    "r.{to} = normalize({vector}.{from} + 0.001); a = inversesqrt(abs(dot(r.xyz, r.xyz)));\n"
+                )
+            }
             7 => "{ float t = a; a = b; b = t; }\n".into(),
             _ => format!("{} = clamp({}, -9.0, 9.0);\n", self.place(), self.number(2)),
         }
@@ -133,6 +141,14 @@ fn work_on_uniforms_alone_leaves_the_batch() {
 fn a_matrix_times_a_vector_is_one_pass_a_row() {
     let program = build("uniform mat4 m; varying vec4 v; void main() { gl_FragColor = m * v; }").unwrap();
     assert_eq!(program.code.len(), 4);
+}
+
+#[test]
+fn vectors_that_share_components_are_each_normalized_in_one_pass() {
+    let source = "varying vec3 a; varying float b;
+        void main() { gl_FragColor = vec4(normalize(a.zxy) / normalize(vec3(b, a.yz)), 1.0); }";
+    let is_fused = |step: &&Instruction| matches!(step, Instruction::Normalize { .. });
+    assert!(build(source).unwrap().code.iter().filter(is_fused).count() == 2);
 }
 
 #[test]

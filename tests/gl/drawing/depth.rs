@@ -186,3 +186,67 @@ fn depth_reads_in_each_type_follow_the_depth_range() {
         assert!((f64::from(bytes[at]) - 255.0 * exact).abs() <= 1.0);
     }
 }
+
+/// Large triangles in a few layers, most of them wholly before or behind the others, under any tests.
+fn draw_layers(seed: u64, watched: i32) -> (Vec<[u8; 4]>, Vec<u32>, Vec<u8>, u32) {
+    const OPERATIONS: [u32; 6] = [GL_KEEP, GL_KEEP, GL_KEEP, GL_INCR_WRAP, GL_INVERT, GL_REPLACE];
+    let (_gl, mut rng, mut samples) = (canvas(), Rng::with_seed(seed), 0);
+    unsafe {
+        opengl32WatchPixel(watched, watched);
+        glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+        glAlphaFunc(GL_GREATER, 0.3);
+        glPolygonOffset(1.0, -900_000.0);
+        glClearDepth(0.5);
+        clear();
+        for step in 0..40 {
+            let switches = [GL_BLEND, GL_ALPHA_TEST, GL_DEPTH_BOUNDS_TEST_EXT, GL_POLYGON_OFFSET_FILL];
+            switches
+                .into_iter()
+                .for_each(|name| if rng.u8(..4) == 0 { glEnable(name) } else { glDisable(name) });
+            for name in [GL_DEPTH_TEST, GL_STENCIL_TEST] {
+                if rng.u8(..4) == 0 { glDisable(name) } else { glEnable(name) }
+            }
+            let (colored, nearest) = (u8::from(rng.bool()), 0.7 * rng.f64());
+            glColorMask(colored, colored, colored, colored);
+            glDepthMask(u8::from(rng.u8(..6) == 0));
+            glDepthFunc(rng.u32(GL_NEVER..=GL_ALWAYS));
+            glDepthBoundsEXT(nearest, nearest + 0.5 * rng.f64());
+            glStencilFunc(
+                if rng.bool() { GL_ALWAYS } else { rng.u32(GL_NEVER..=GL_ALWAYS) },
+                rng.i32(0..3),
+                3,
+            );
+            for face in [GL_FRONT, GL_BACK] {
+                let [fail, depth_fail, pass] = [(); 3].map(|()| rng.choice(OPERATIONS).unwrap());
+                glStencilOpSeparate(face, fail, depth_fail, pass);
+            }
+            match step {
+                20 => glBeginQuery(GL_SAMPLES_PASSED, 1),
+                10 | 25 => glClear(GL_DEPTH_BUFFER_BIT),
+                30 => glEndQuery(GL_SAMPLES_PASSED),
+                _ => {}
+            }
+            let (layer, slant) = (0.4 * rng.i32(-2..=2) as f32, rng.choice([0.0, 0.05, 0.5]).unwrap());
+            glColor4ubv(any_color(&mut rng).as_ptr());
+            let mut around_zero = |reach: f32| between(&mut rng, -reach, reach);
+            draw(
+                GL_TRIANGLES,
+                [(); 6].map(|()| [around_zero(3.0), around_zero(3.0), layer + around_zero(slant), 1.0]),
+            );
+        }
+        glGetQueryObjectuiv(1, GL_QUERY_RESULT, &mut samples);
+    }
+    (colors(), depths(), stencils(), samples)
+}
+
+/// While a pixel is watched, every fragment is compared on its own.
+#[test]
+fn a_triangle_judged_for_a_whole_tile_fares_as_its_fragments_would() {
+    let mut samples = 0;
+    for seed in 0..150 {
+        let general = draw_layers(seed, SIZE);
+        samples += general.3;
+        assert!(draw_layers(seed, -1) == general, "seed {seed}");
+    }
+    assert!(samples > 150 * AREA as u32);
+}
