@@ -79,9 +79,9 @@ impl ClientLayout {
 
     /// Writes depths that run from 0 to `largest`.
     pub fn pack_depths(&self, transfer: &Transfer, largest: u32, depths: &[u32], row: &mut [u8]) {
-        let step = f64::from(largest).recip();
+        let (step, adjust) = (f64::from(largest).recip(), transfer.depth());
         let (scale, offset) = self.data_type.normalization();
-        let stored = |depth: u32| transfer.depth(f64::from(depth as i32) * step) * scale + offset;
+        let stored = move |depth: u32| adjust(f64::from(depth as i32) * step) * scale + offset;
         vectorized(
             #[inline(always)]
             || self.data_type.write(depths, row, stored),
@@ -98,9 +98,9 @@ impl ClientLayout {
         stencils: &[u32],
         row: &mut [u8],
     ) {
-        let step = f64::from(largest).recip();
+        let (step, adjust) = (f64::from(largest).recip(), transfer.depth());
         for ((unit, depth), stencil) in row.as_chunks_mut().0.iter_mut().zip(depths).zip(stencils) {
-            let depth = round_wrapping(transfer.depth(f64::from(*depth) * step) * f64::from(DEPTH_MAX));
+            let depth = round_wrapping(adjust(f64::from(*depth) * step) * f64::from(DEPTH_MAX));
             *unit = (depth << 8 | stencil & 0xff).to_ne_bytes();
         }
         self.swap(row);

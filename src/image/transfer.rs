@@ -164,18 +164,19 @@ impl Transfer {
         }
     }
 
-    /// Scale, bias and the clamp to [0, 1].
+    /// Scale, bias and the clamp to [0, 1]. The function holds its own numbers, which lets loops over it vectorise.
     #[inline(always)]
-    pub fn depth(&self, depth: f64) -> f64 {
-        saturate(depth * f64::from(self.modes.depth_scale) + f64::from(self.modes.depth_bias))
+    pub fn depth(&self) -> impl Fn(f64) -> f64 + Copy + use<> {
+        let (scale, bias) = (f64::from(self.modes.depth_scale), f64::from(self.modes.depth_bias));
+        move |depth| saturate(depth * scale + bias)
     }
 
     /// [`Self::depth`] on depths that come as integers up to `from` and go as integers up to `to`.
     pub fn depths(&self, from: u32, to: u32, depths: &mut [u32]) {
         if from != to || !self.keeps_depths() {
-            let step = f64::from(from).recip();
+            let (step, adjust) = (f64::from(from).recip(), self.depth());
             for depth in depths {
-                *depth = round_wrapping(self.depth(f64::from(*depth as i32) * step) * f64::from(to));
+                *depth = round_wrapping(adjust(f64::from(*depth as i32) * step) * f64::from(to));
             }
         }
     }

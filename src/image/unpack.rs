@@ -92,7 +92,8 @@ impl Source<'_> {
     /// Depths as integers from 0 to `largest`.
     pub fn depths(&self, transfer: &Transfer, largest: u32, y: usize, z: usize, out: &mut [u32]) {
         let data_type = self.layout.data_type;
-        let quantize = |depth| round_wrapping(transfer.depth(depth) * f64::from(largest));
+        let adjust = transfer.depth();
+        let quantize = move |depth| round_wrapping(adjust(depth) * f64::from(largest));
         let (scale, offset) = data_type.normalization();
         let step = scale.recip();
         self.for_chunks(&self.bytes[self.layout.row(y, z)], out, |bytes, out| {

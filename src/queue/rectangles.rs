@@ -38,6 +38,11 @@ impl Zoom {
     }
 }
 
+#[inline(never)]
+fn pick(source: &[u32], picks: &[usize], row: &mut [u32]) {
+    row.iter_mut().zip(picks).for_each(|(pixel, &pick)| *pixel = source[pick]);
+}
+
 impl Queue {
     /// Draws fragments like `at` where `bits` are set. `corner` is the lower left pixel. Rows go
     /// from the bottom, each `size[0].div_ceil(8)` bytes, with the leftmost pixel in the high bit.
@@ -89,8 +94,7 @@ impl Queue {
                     fill(first, y, row);
                 } else if is_new {
                     fill(first, y, &mut source);
-                    let source = &source[..];
-                    row.iter_mut().zip(&picks).for_each(|(pixel, &pick)| *pixel = source[pick]);
+                    pick(&source, &picks, row);
                 }
                 is_new
             });

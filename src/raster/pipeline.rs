@@ -142,7 +142,7 @@ impl Pipeline {
             draw,
             early,
             late,
-            stencil: stencil.map(|sides| Box::new(sides.map(Side::new))),
+            stencil: stencil.map(|[front, back]| Box::new([Side::new(front), Side::new(back)])),
             alpha_test: alpha_test.map(|(func, reference)| (func, reference.into())),
             blend,
             texturing,
