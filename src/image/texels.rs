@@ -43,14 +43,30 @@ pub struct Pages<'a> {
 }
 
 impl Pages<'_> {
+    /// The texels from `offset` on, which are right up to the first of the next page.
+    #[inline(always)]
+    fn from(&self, offset: usize) -> &[u32] {
+        match self.patches.get(offset >> PAGE_BITS) {
+            Some(Some(page)) => &page[offset % PAGE..],
+            _ => &self.base[offset..],
+        }
+    }
+
     /// The texel at `offset`, and the next.
     #[inline(always)]
     pub fn pair(&self, offset: usize) -> [u32; 2] {
-        let texels = match self.patches.get(offset >> PAGE_BITS) {
-            Some(Some(page)) => &page[offset % PAGE..][..2],
-            _ => &self.base[offset..offset + 2],
-        };
+        let texels = &self.from(offset)[..2];
         [texels[0], texels[1]]
+    }
+
+    /// Fills `out` with the texels from `offset` on.
+    pub fn read(&self, mut offset: usize, mut out: &mut [u32]) {
+        while !out.is_empty() {
+            let part;
+            (part, out) = out.split_at_mut(out.len().min(PAGE - offset % PAGE));
+            part.copy_from_slice(&self.from(offset)[..part.len()]);
+            offset += part.len();
+        }
     }
 }
 

@@ -60,13 +60,14 @@ pub fn cut<S: Simd>(
     Some((columns + 1) * (rows + 1)).filter(|&count| count <= MOST_BLOCKS && primitive.wide_edges == 0)
 }
 
-/// For each stamp of a block: its lower left pixel and its place, from those of the first.
-static OFFSETS: [([f32; 2], u8); LANES] = {
-    let mut table = [([0.0; 2], 0); LANES];
+/// For each stamp of a block: its x and y and the bits of its place, from those of the first.
+static OFFSETS: [[f32; 4]; LANES] = {
+    let mut table = [[0.0; 4]; LANES];
     let mut i = 0;
     while i < LANES {
         let (column, row) = (i % STAMP, i / STAMP);
-        table[i] = ([(column * STAMP) as f32, (row * STAMP) as f32], (row * STAMPS_ACROSS + column) as u8);
+        let place = f32::from_bits((row * STAMPS_ACROSS + column) as u32);
+        table[i] = [(column * STAMP) as f32, (row * STAMP) as f32, place, 0.0];
         i += 1;
     }
     table
@@ -77,8 +78,7 @@ pub struct Covered<'a> {
     primitives: [&'a Primitive; LANES],
     /// The x and y of each block from its primitive's origin, and the bits of its place.
     firsts: [[f32; 4]; LANES],
-    /// The low bytes of the stamps' masks, then the high ones.
-    masks: [[u8; LANES * LANES]; 2],
+    masks: [u16; LANES * LANES],
     /// A bit for each stamp that has a fragment.
     filled: [u64; 4],
 }
@@ -145,7 +145,7 @@ impl<'a> Covered<'a> {
         Self {
             primitives: [filler; LANES],
             firsts: [[0.0; 4]; LANES],
-            masks: [[0; LANES * LANES]; 2],
+            masks: [0; LANES * LANES],
             filled: [0; 4],
         }
     }
@@ -195,6 +195,8 @@ impl<'a> Covered<'a> {
             );
             row += 2.0;
         }
+        // The low bytes of the stamps' masks, then the high ones.
+        let mut bytes = [[[0_u8; 64]; 4]; 2];
         for half in 0..2 {
             let [a, b, c, d] = [&pairs[half], &pairs[half + 2], &pairs[half + 4], &pairs[half + 6]];
             let rows = [
@@ -203,15 +205,15 @@ impl<'a> Covered<'a> {
                 c.load(simd).bitcast(),
                 d.load(simd).bitcast(),
             ];
-            self.masks[half] = bytemuck::cast(to_records::<S>(rows));
+            bytes[half] = bytemuck::cast(to_records::<S>(rows));
         }
-        let [low, high] = &self.masks;
-        for (filled, (low, high)) in
-            self.filled.iter_mut().zip(low.as_chunks().0.iter().zip(high.as_chunks().0))
-        {
-            *filled = !(u8x64::load_array_ref(simd, low) | u8x64::load_array_ref(simd, high))
-                .simd_eq(0)
-                .to_bitmask();
+        let masks: &mut [[[u8; 64]; 2]; 4] = bytemuck::cast_mut(&mut self.masks);
+        for (i, (filled, [first, second])) in self.filled.iter_mut().zip(masks).enumerate() {
+            let (low, high) =
+                (u8x64::load_array_ref(simd, &bytes[0][i]), u8x64::load_array_ref(simd, &bytes[1][i]));
+            *filled = !(low | high).simd_eq(0).to_bitmask();
+            low.zip_low(high).store_array(first);
+            low.zip_high(high).store_array(second);
         }
     }
 
@@ -225,8 +227,9 @@ impl<'a> Covered<'a> {
     }
 
     /// Puts the stamps of the blocks from `first` up to `end` into `room`, and returns their number.
-    #[inline(always)]
-    pub fn stamps(&self, first: usize, end: usize, mut room: Room<'_, 'a>) -> usize {
+    #[simd]
+    #[inline(never)]
+    pub fn stamps<S: Simd>(&self, _simd: S, first: usize, end: usize, mut room: Room<'_, 'a>) -> usize {
         const BLOCKS: usize = size_of::<usize>() / 2;
         let words: &[usize; LANES / BLOCKS] = bytemuck::cast_ref(&self.filled);
         let (mut wanted, last) = (usize::MAX << (first % BLOCKS * LANES), (end - 1) / BLOCKS);
@@ -235,17 +238,17 @@ impl<'a> Covered<'a> {
                 wanted &= usize::MAX >> (end.wrapping_neg() % BLOCKS * LANES);
             }
             let mut bits = filled & std::mem::replace(&mut wanted, usize::MAX);
-            while bits != 0 {
+            for stamp in room.take(bits.count_ones() as usize) {
                 let number = (word * BLOCKS * LANES + bits.trailing_zeros() as usize) % (LANES * LANES);
-                let ([x, y, first, _], ([across, up], further)) =
+                let ([x, y, first, _], [across, up, further, _]) =
                     (self.firsts[number / LANES], OFFSETS[number % LANES]);
-                room.add(Stamp {
+                *stamp = Stamp {
                     primitive: self.primitives[number / LANES],
                     x: x + across,
                     y: y + up,
-                    mask: u16::from_le_bytes([self.masks[0][number], self.masks[1][number]]),
-                    place: (first.to_bits() as u8).wrapping_add(further),
-                });
+                    mask: self.masks[number],
+                    place: (first.to_bits() as u8).wrapping_add(further.to_bits() as u8),
+                };
                 bits &= bits - 1;
             }
         }

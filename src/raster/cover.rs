@@ -264,7 +264,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// Puts the stamps that have a fragment into `room`, and returns their number.
-    #[inline(always)]
+    #[inline(never)]
     pub fn stamps(&self, mut room: Room<'_, 'a>) -> usize {
         let (primitive, [x, y]) = (self.primitive, self.corner);
         for (&place, &mask) in self.places.iter().zip(&self.masks[..self.count]) {

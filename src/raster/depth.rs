@@ -189,7 +189,7 @@ impl Tests {
     }
 }
 
-/// Tests the stamps, moves those with a fragment left to the front, and returns their number.
+/// Tests the stamps in place, and returns how many have a fragment left.
 #[simd]
 pub fn test_early<S: Simd>(
     simd: S,
@@ -198,29 +198,19 @@ pub fn test_early<S: Simd>(
     stamps: &mut [Stamp<'_>],
     tiles: &mut Tiles<'_>,
 ) -> Result<usize, OutOfMemory> {
-    let mut thinned = false;
+    let mut live = 0;
     tests.specialized(
         tests.buffers(batch, tiles)?,
         #[inline(always)]
         |tests, mut buffers| {
             for stamp in stamps.iter_mut() {
                 stamp.mask = tests.apply(stamp, tests.depths(simd, stamp, None), &mut buffers).depth;
-                thinned |= stamp.mask == 0;
+                live += usize::from(stamp.mask != 0);
             }
         },
     );
     tests.count(batch, stamps.iter().map(|stamp| stamp.mask));
-    if !(thinned && tests.reports) {
-        return Ok(if thinned { 0 } else { stamps.len() });
-    }
-    // Within the loop above, stores whose addresses wait for the test would stall the processor.
-    let mut kept = 0;
-    for i in 0..stamps.len() {
-        let Stamp { primitive, x, y, mask, place } = stamps[i];
-        stamps[kept] = Stamp { primitive, x, y, mask, place };
-        kept += usize::from(mask != 0);
-    }
-    Ok(kept)
+    Ok(live)
 }
 
 /// Tests a shaded batch in place.

@@ -98,7 +98,7 @@ impl<'a> Painter<'a, '_> {
                     known = next + LANES;
                 }
                 let (last, room) = (end.min(known), self.waiting.room(found.primitives[0]));
-                let count = covered.stamps(next + LANES - known, last + LANES - known, room);
+                let count = covered.stamps(simd, next + LANES - known, last + LANES - known, room);
                 self.accept(simd, count)?;
                 next = last;
             }
@@ -200,7 +200,8 @@ impl<'a> Painter<'a, '_> {
             stipple::apply(simd, batch, stamps);
         }
         if let Some(tests) = &pipeline.early {
-            kept = depth::test_early(simd, batch, tests, stamps, tiles)?;
+            let live = depth::test_early(simd, batch, tests, stamps, tiles)?;
+            kept = waiting.thin(live);
         }
         self.keep(simd, kept)
     }

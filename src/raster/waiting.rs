@@ -2,7 +2,10 @@
 //!
 //! Shading is put off for as long as possible, since a later opaque fragment may hide an earlier one.
 
+use std::cell::Cell;
+
 use super::batch::{Batch, Stamp};
+use super::pipeline::Kind;
 use super::scene::Primitive;
 use crate::image::lengthen;
 use crate::image::tile::STAMPS_ACROSS;
@@ -21,6 +24,8 @@ pub struct Waiting<'a> {
     first: usize,
     /// The stamps before this have passed the early tests, and belong to a run.
     tested: usize,
+    /// Some of those may have no fragment.
+    has_empty: bool,
     /// Stretches of stamps that share a pipeline, each with its length.
     runs: Vec<(Batch<'a>, usize)>,
 }
@@ -39,17 +44,17 @@ impl<'a> Room<'_, 'a> {
         self.length += usize::from(stamp.mask != 0);
     }
 
-    /// Keeps a stamp that has a fragment.
+    /// The places for `count` stamps that have a fragment.
     #[inline(always)]
-    pub fn add(&mut self, stamp: Stamp<'a>) {
-        self.stamps[self.length % (2 * STAMPS_IN_TILE)] = stamp;
-        self.length += 1;
+    pub fn take(&mut self, count: usize) -> &mut [Stamp<'a>] {
+        self.length += count;
+        &mut self.stamps[self.length - count..self.length]
     }
 }
 
 impl<'a> Waiting<'a> {
     pub(super) fn clear(&mut self) {
-        (self.first, self.length, self.tested) = (0, 0, 0);
+        (self.first, self.length, self.tested, self.has_empty) = (0, 0, 0, false);
         self.runs.clear();
     }
 
@@ -81,6 +86,21 @@ impl<'a> Waiting<'a> {
         &mut self.stamps[self.tested..self.length]
     }
 
+    /// Says that only `live` of the untested stamps still have a fragment, and returns how many to keep.
+    /// A few empty ones stay until the hidden ones are dropped, which saves moving the others twice.
+    #[inline(always)]
+    pub(super) fn thin(&mut self, live: usize) -> usize {
+        let count = self.untested_count();
+        if 2 * live > count {
+            self.has_empty |= live < count;
+            return count;
+        }
+        if live > 0 {
+            pack_live(self.untested());
+        }
+        live
+    }
+
     /// Keeps the first `count` untested stamps, to be shaded as `batch` says.
     pub(super) fn keep(&mut self, batch: &Batch<'a>, count: usize) {
         self.tested += count;
@@ -108,39 +128,72 @@ impl<'a> Waiting<'a> {
         Ok(())
     }
 
-    /// Drops the fragments that later ones hide, and says whether every pixel of the tile will be replaced.
+    /// Drops empty stamps and the fragments that later ones hide, and says whether every pixel of the tile will be replaced.
     /// [`Self::drain`] must follow.
     #[inline(never)]
     pub(super) fn drop_hidden(&mut self) -> bool {
-        let Some(last) = self.runs.iter().rposition(|(batch, _)| batch.pipeline.hides) else { return false };
-        let runs = &mut self.runs[..=last];
+        // Lines, points and bitmaps hardly ever hide a whole stamp.
+        let is_solid = |kind: &Kind| matches!(kind, Kind::Polygon { .. } | Kind::Pixels(_));
+        let last =
+            self.runs.iter().rposition(|(batch, _)| batch.pipeline.hides && is_solid(&batch.pipeline.kind));
+        let end = if self.has_empty { self.runs.len() } else { last.map_or(0, |last| last + 1) };
+        let runs = &mut self.runs[..end];
         let count: usize = runs.iter().map(|(_, length)| length).sum();
-        if count < STAMPS_IN_TILE {
+        if count < STAMPS_IN_TILE && !self.has_empty {
             return false;
         }
         let mut hidden = [0_u16; STAMPS_IN_TILE];
         let is_all = |hidden: &[u16]| hidden.iter().fold(u16::MAX, |all, lanes| all & lanes) == u16::MAX;
         // With little drawn, little can be hidden.
-        if count <= STAMPS_IN_TILE + 2 * STAMPS_ACROSS && runs.iter().all(|(batch, _)| batch.pipeline.hides) {
+        let is_little = count <= STAMPS_IN_TILE + 2 * STAMPS_ACROSS && !self.has_empty;
+        if is_little && runs.iter().all(|(batch, _)| batch.pipeline.hides) {
             self.stamps[..count].iter().for_each(|stamp| hidden[usize::from(stamp.place)] |= stamp.mask);
             return is_all(&hidden);
         }
         // From the last stamp back, what is left is packed against the end.
-        let stamps = &mut self.stamps[..count];
         let (mut from, mut to) = (count, count);
         for (batch, length) in runs.iter_mut().rev() {
-            let (end, hides) = (to, if batch.pipeline.hides { u16::MAX } else { 0 });
-            for at in (from - *length..from).rev() {
-                let stamp = stamps[at];
-                let hidden = &mut hidden[usize::from(stamp.place)];
-                let mask = stamp.mask & !*hidden;
-                *hidden |= mask & hides;
-                stamps[to - 1] = Stamp { mask, ..stamp };
-                to -= usize::from(mask != 0);
-            }
+            let (end, stamps) = (to, &mut self.stamps[from - *length..to]);
+            to = from - *length
+                + match batch.pipeline.hides {
+                    true => pack_visible::<true>(stamps, *length, &mut hidden),
+                    false => pack_visible::<false>(stamps, *length, &mut hidden),
+                };
             (from, *length) = (from - *length, end - to);
         }
         self.first = to;
         is_all(&hidden)
+    }
+}
+
+/// Moves what is not `hidden` of the first `count` stamps to the end, and says where that starts.
+#[inline(never)]
+fn pack_visible<const HIDES: bool>(
+    stamps: &mut [Stamp<'_>],
+    count: usize,
+    hidden: &mut [u16; STAMPS_IN_TILE],
+) -> usize {
+    let (mut to, stamps) = (stamps.len(), Cell::from_mut(stamps).as_slice_of_cells());
+    for stamp in stamps[..count].iter().rev() {
+        let stamp = stamp.get();
+        let hidden = &mut hidden[usize::from(stamp.place)];
+        let mask = stamp.mask & !*hidden;
+        if HIDES {
+            *hidden |= stamp.mask;
+        }
+        stamps[to - 1].set(Stamp { mask, ..stamp });
+        to -= usize::from(mask != 0);
+    }
+    to
+}
+
+/// Moves the stamps that have a fragment to the front.
+#[inline(never)]
+fn pack_live(stamps: &mut [Stamp<'_>]) {
+    let (stamps, mut kept) = (Cell::from_mut(stamps).as_slice_of_cells(), 0);
+    for stamp in stamps {
+        let Stamp { primitive, x, y, mask, place } = stamp.get();
+        stamps[kept].set(Stamp { primitive, x, y, mask, place });
+        kept += usize::from(mask != 0);
     }
 }

@@ -6,6 +6,7 @@
 mod address;
 mod compare;
 mod cube;
+mod excerpt;
 mod fetch;
 mod filter;
 mod lod;
@@ -89,6 +90,7 @@ struct Mipmap {
 struct Level {
     place: Place,
     texels: fetch::Fetched,
+    excerpt: excerpt::Excerpt,
     deeper: Samples,
 }
 
@@ -272,7 +274,7 @@ impl Sampler {
     }
 
     fn sample_level<S: Simd>(&self, simd: S, plan: &Plan<'_>, scratch: &mut Level, out: &mut [Row<u32>]) {
-        let Level { place, texels, deeper } = scratch;
+        let Level { place, texels, excerpt, deeper } = scratch;
         let (linear, content) = (plan.is_linear(), self.parameters.content);
         let image = plan.image.map(|(_, image)| &self.images[image]);
         let squares = image.and_then(|image| Some(Squares::new(image.contiguous()?, image.stride())));
@@ -282,6 +284,12 @@ impl Sampler {
                 filter::fetch_shadows(simd, squares, func, plan, place, &mut out[0])
             }
             _ => {
+                let is_flat = content == Content::Color && self.parameters.shape != Shape::Volume;
+                if let Some(image) = image.filter(|_| is_flat)
+                    && let Some((squares, offsets)) = excerpt.take(simd, image, plan.stamps, place)
+                {
+                    return filter::fetch_colors(simd, squares, plan, place, offsets, out);
+                }
                 fetch::fetch(self, plan, &place.image, offsets, texels);
                 filter::filter(simd, content, plan, linear, place, texels, out);
             }
