@@ -3,7 +3,7 @@
 //! A block is 4 by 4 stamps of one primitive, and most primitives fit in one. Each lane follows its
 //! block's edges up the rows, so the work has no branch that depends on a primitive's shape.
 
-use fearless_simd::u8x64;
+use fearless_simd::{u8x16, u8x64};
 
 use super::batch::Stamp;
 use super::scene::Primitive;
@@ -73,14 +73,30 @@ static OFFSETS: [[f32; 4]; LANES] = {
     table
 };
 
+/// For each byte: the positions of its set bits, and after eight places their number.
+static POSITIONS: [[u8; 16]; 256] = {
+    let (mut table, mut i) = ([[0; 16]; 256], 0);
+    while i < 256 * 8 {
+        let row = &mut table[i / 8];
+        if (i / 8) >> (i % 8) & 1 != 0 {
+            row[row[8] as usize] = (i % 8) as u8;
+            row[8] += 1;
+        }
+        i += 1;
+    }
+    table
+};
+
 /// What sixteen blocks cover. Their stamps are numbered block by block, and in a block row by row.
 pub struct Covered<'a> {
     primitives: [&'a Primitive; LANES],
     /// The x and y of each block from its primitive's origin, and the bits of its place.
     firsts: [[f32; 4]; LANES],
     masks: [u16; LANES * LANES],
-    /// A bit for each stamp that has a fragment.
-    filled: [u64; 4],
+    /// The numbers of the stamps that have a fragment.
+    filled: [u8; LANES * LANES + LANES],
+    /// Where those of each block start, and where the last end.
+    starts: [u16; LANES + 1],
 }
 
 /// An edge in each lane, as the column at which it crosses a row. Pixels from there on are inside, or those before it.
@@ -146,7 +162,8 @@ impl<'a> Covered<'a> {
             primitives: [filler; LANES],
             firsts: [[0.0; 4]; LANES],
             masks: [0; LANES * LANES],
-            filled: [0; 4],
+            filled: [0; _],
+            starts: [0; _],
         }
     }
 
@@ -208,13 +225,28 @@ impl<'a> Covered<'a> {
             bytes[half] = bytemuck::cast(to_records::<S>(rows));
         }
         let masks: &mut [[[u8; 64]; 2]; 4] = bytemuck::cast_mut(&mut self.masks);
-        for (i, (filled, [first, second])) in self.filled.iter_mut().zip(masks).enumerate() {
+        let mut filled = [0_u64; 4];
+        for (i, (filled, [first, second])) in filled.iter_mut().zip(masks).enumerate() {
             let (low, high) =
                 (u8x64::load_array_ref(simd, &bytes[0][i]), u8x64::load_array_ref(simd, &bytes[1][i]));
             *filled = !(low | high).simd_eq(0).to_bitmask();
             low.zip_low(high).store_array(first);
             low.zip_high(high).store_array(second);
         }
+        // Listing them with no branch lets one loop emit them, where one for each block would be mispredicted.
+        let (mut count, mut first) = (0, u8x16::splat(simd, 0));
+        for (bytes, start) in bytemuck::cast::<_, [[u8; 2]; LANES]>(filled).into_iter().zip(&mut self.starts)
+        {
+            *start = count as u16;
+            for byte in bytes {
+                let positions = &POSITIONS[usize::from(byte)];
+                let room =
+                    self.filled[count % (LANES * LANES)..].first_chunk_mut().expect("there are spare places");
+                (u8x16::load_array_ref(simd, positions) + first).store_array(room);
+                (count, first) = (count + usize::from(positions[8]), first + 8);
+            }
+        }
+        self.starts[LANES] = count as u16;
     }
 
     #[inline(always)]
@@ -227,30 +259,20 @@ impl<'a> Covered<'a> {
     }
 
     /// Puts the stamps of the blocks from `first` up to `end` into `room`, and returns their number.
-    #[simd]
     #[inline(never)]
-    pub fn stamps<S: Simd>(&self, _simd: S, first: usize, end: usize, mut room: Room<'_, 'a>) -> usize {
-        const BLOCKS: usize = size_of::<usize>() / 2;
-        let words: &[usize; LANES / BLOCKS] = bytemuck::cast_ref(&self.filled);
-        let (mut wanted, last) = (usize::MAX << (first % BLOCKS * LANES), (end - 1) / BLOCKS);
-        for (word, &filled) in words.iter().enumerate().take(last + 1).skip(first / BLOCKS) {
-            if word == last {
-                wanted &= usize::MAX >> (end.wrapping_neg() % BLOCKS * LANES);
-            }
-            let mut bits = filled & std::mem::replace(&mut wanted, usize::MAX);
-            for stamp in room.take(bits.count_ones() as usize) {
-                let number = (word * BLOCKS * LANES + bits.trailing_zeros() as usize) % (LANES * LANES);
-                let ([x, y, first, _], [across, up, further, _]) =
-                    (self.firsts[number / LANES], OFFSETS[number % LANES]);
-                *stamp = Stamp {
-                    primitive: self.primitives[number / LANES],
-                    x: x + across,
-                    y: y + up,
-                    mask: self.masks[number],
-                    place: (first.to_bits() as u8).wrapping_add(further.to_bits() as u8),
-                };
-                bits &= bits - 1;
-            }
+    pub fn stamps(&self, first: usize, end: usize, mut room: Room<'_, 'a>) -> usize {
+        let numbers = &self.filled[self.starts[first].into()..self.starts[end].into()];
+        for (stamp, &number) in room.take(numbers.len()).iter_mut().zip(numbers) {
+            let number = usize::from(number);
+            let ([x, y, first, _], [across, up, further, _]) =
+                (self.firsts[number / LANES], OFFSETS[number % LANES]);
+            *stamp = Stamp {
+                primitive: self.primitives[number / LANES],
+                x: x + across,
+                y: y + up,
+                mask: self.masks[number],
+                place: (first.to_bits() as u8).wrapping_add(further.to_bits() as u8),
+            };
         }
         room.length
     }

@@ -98,7 +98,7 @@ impl<'a> Painter<'a, '_> {
                     known = next + LANES;
                 }
                 let (last, room) = (end.min(known), self.waiting.room(found.primitives[0]));
-                let count = covered.stamps(simd, next + LANES - known, last + LANES - known, room);
+                let count = covered.stamps(next + LANES - known, last + LANES - known, room);
                 self.accept(simd, count)?;
                 next = last;
             }

@@ -81,7 +81,7 @@ fn check<S: Simd>(simd: S) {
             blocks[count..].fill(0);
             covered.cover(simd, &[&primitive], &blocks, CORNER);
             waiting.clear();
-            let count = covered.stamps(simd, 0, count, waiting.room(&primitive));
+            let count = covered.stamps(0, count, waiting.room(&primitive));
             assert_eq!(sorted(&mut waiting, count), expected);
         }
     }
