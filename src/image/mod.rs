@@ -67,3 +67,9 @@ pub fn lengthen<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
     make_room(list, length.saturating_sub(list.len()));
     list.resize(length, value);
 }
+
+/// An empty list in the memory of `list`, for values that differ only in what they borrow.
+pub fn recycled<T, U>(mut list: Vec<T>) -> Vec<U> {
+    list.clear();
+    list.into_iter().filter_map(|_| None).collect()
+}

@@ -283,8 +283,8 @@ impl Plane<u32> {
             return false;
         }
         let (layout, mut row) = (linear.layout, [0; TILE]);
-        let paired = if layout.is_none() && width == TILE { height & !1 } else { 0 };
-        dispatch!(Isa::chosen(), simd => resolve_pairs(simd, &tile, x, paired, linear));
+        let paired = if layout.is_none() && width.is_multiple_of(8) { height & !1 } else { 0 };
+        dispatch!(Isa::chosen(), simd => resolve_pairs(simd, &tile, x, [width, paired], linear));
         for y in paired..height {
             let bytes = linear.span(x, y, width);
             match (layout, bytemuck::try_cast_slice_mut(bytes)) {
@@ -303,14 +303,19 @@ impl Plane<u32> {
     }
 }
 
-/// The quick way for `rows` rows, an even number, of a whole tile's width and in the plane's own layout.
+/// The quick way for an even number of `rows` whose `width` is a multiple of eight, in the plane's own layout.
 #[simd]
-fn resolve_pairs<S: Simd>(simd: S, tile: &Tile<u32>, x: usize, rows: usize, linear: &mut Linear<'_>) {
+fn resolve_pairs<S: Simd>(
+    simd: S,
+    tile: &Tile<u32>,
+    x: usize,
+    [width, rows]: [usize; 2],
+    linear: &mut Linear<'_>,
+) {
     for y in (0..rows).step_by(2) {
         let first = if linear.top_down { linear.height as usize - 2 - y } else { y };
         let (first, second) = linear.bytes[first * linear.stride + 4 * x..].split_at_mut(linear.stride);
-        let mut pair =
-            [first, second].map(|row| row.first_chunk_mut().expect("the tile is inside the memory"));
+        let mut pair = [&mut first[..4 * width], &mut second[..4 * width]];
         if linear.top_down {
             pair.reverse();
         }

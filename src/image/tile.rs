@@ -84,9 +84,9 @@ impl Tile<u32> {
         [least.reduce_min(), greatest.reduce_max()]
     }
 
-    /// Writes the even row `y` and the one above it, as bytes, a whole tile wide.
+    /// Writes the even row `y` and the one above it, as bytes, in parts of eight pixels.
     #[inline(always)]
-    pub(super) fn read_two_rows<S: Simd>(&self, simd: S, y: usize, [lower, upper]: [&mut [u8; 4 * TILE]; 2]) {
+    pub(super) fn read_two_rows<S: Simd>(&self, simd: S, y: usize, [lower, upper]: [&mut [u8]; 2]) {
         let parts = lower.as_chunks_mut::<32>().0.iter_mut().zip(upper.as_chunks_mut::<32>().0);
         match (self.content, &self.stamps) {
             (Content::Stamps, Some(stamps)) => {

@@ -81,15 +81,16 @@ impl Pass {
     }
 
     /// Draws tiles until none is left, or it is `enough`.
-    pub fn draw(
-        &self,
+    pub fn draw<'a>(
+        &'a self,
         isa: Isa,
         seat: Seat,
         loan: &Loan,
+        lists: &mut raster::Lists<'a>,
         scratch: &mut raster::Scratch,
         enough: Enough<'_>,
     ) -> Option<Fault> {
-        let (mut fault, mut lists) = (None, raster::Lists::default());
+        let mut fault = None;
         let mut free =
             seat.tiles(self.taken.len()).filter(|&tile| !self.taken[tile].load(Ordering::Relaxed)).peekable();
         while let Some(tile) = free.next() {
@@ -100,7 +101,7 @@ impl Pass {
             fault = fault.or(Fault::during(|| {
                 let drawn = self.chunks.first().filter(|_| self.extent.may_hold(place)).map_or(Ok(()), |first| {
                     let (scenes, ahead) = (self.scenes(tile), self.ahead(&first.target, place, next));
-                    dispatch!(isa, simd => raster::draw_tile(simd, &first.target, scenes, place, ahead, &mut lists, scratch))
+                    dispatch!(isa, simd => raster::draw_tile(simd, &first.target, scenes, place, ahead, lists, scratch))
                 });
                 if self.delivery.is_some() {
                     loan.call(column, row);

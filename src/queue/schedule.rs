@@ -37,6 +37,7 @@ const PATIENCE: Duration = Duration::from_micros(60);
 pub struct Scratch {
     pub vertex: vertex::Work,
     raster: Box<raster::Scratch>,
+    lists: raster::Lists<'static>,
     seat: usize,
     /// The last job was the end of a frame.
     ended_frame: bool,
@@ -47,6 +48,7 @@ impl Scratch {
         Some(Self {
             vertex: vertex::Work::new()?,
             raster: bytemuck::try_zeroed_box().ok()?,
+            lists: raster::Lists::default(),
             seat: 0,
             ended_frame: false,
         })
@@ -297,7 +299,11 @@ impl Schedule {
             Job::Draw(pass) => {
                 let seat = Seat { number: scratch.seat, of: self.workers.lock().limit() + 1 };
                 let fault = MutexGuard::unlocked(board, || {
-                    pass.draw(self.isa, seat, &self.loan, &mut scratch.raster, enough)
+                    let mut lists = std::mem::take(&mut scratch.lists);
+                    let fault =
+                        pass.draw(self.isa, seat, &self.loan, &mut lists, &mut scratch.raster, enough);
+                    scratch.lists = lists.recycled();
+                    fault
                 });
                 drop(pass);
                 // The last thread to leave ends the pass.

@@ -3,7 +3,7 @@
 use super::bins::PAGE;
 use super::blocks::{self, Block};
 use super::scene::{Primitive, Scene};
-use crate::image::{lengthen, make_room};
+use crate::image::{lengthen, make_room, recycled};
 use crate::simd::*;
 
 /// This many primitives are worth drawing before more are gathered.
@@ -35,6 +35,17 @@ impl<'a> Found<'a> {
         self.primitives.clear();
         self.scenes.clear();
         self.steps.clear();
+    }
+
+    pub fn recycled<'b>(self) -> Found<'b> {
+        let Self { primitives, scenes, blocks, steps, .. } = self;
+        Found {
+            primitives: recycled(primitives),
+            scenes: recycled(scenes),
+            blocks,
+            block_count: 0,
+            steps: recycled(steps),
+        }
     }
 
     pub fn has_enough(&self) -> bool {

@@ -19,12 +19,19 @@ const TESTED_TOGETHER: usize = 64;
 /// A primitive with this many stamps in a tile has them tested on their own.
 const WORTH_TESTING_ALONE: usize = 12;
 
-/// The memory that one thread reuses from tile to tile of a pass.
+/// The memory that one thread reuses from tile to tile.
 #[derive(Default)]
 pub struct Lists<'a> {
     found: Found<'a>,
     covered: Option<(Covered<'a>, Coverage<'a>)>,
     waiting: Waiting<'a>,
+}
+
+impl Lists<'_> {
+    /// The same memory, for other scenes.
+    pub fn recycled<'b>(self) -> Lists<'b> {
+        Lists { found: self.found.recycled(), covered: None, waiting: self.waiting.recycled() }
+    }
 }
 
 struct Painter<'a, 's> {

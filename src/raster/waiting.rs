@@ -7,8 +7,8 @@ use std::cell::Cell;
 use super::batch::{Batch, Stamp};
 use super::pipeline::Kind;
 use super::scene::Primitive;
-use crate::image::lengthen;
 use crate::image::tile::STAMPS_ACROSS;
+use crate::image::{lengthen, recycled};
 
 const STAMPS_IN_TILE: usize = STAMPS_ACROSS * STAMPS_ACROSS;
 /// More stamps than this are shaded without waiting, while they are still in the cache.
@@ -53,6 +53,10 @@ impl<'a> Room<'_, 'a> {
 }
 
 impl<'a> Waiting<'a> {
+    pub(super) fn recycled<'b>(self) -> Waiting<'b> {
+        Waiting { stamps: recycled(self.stamps), runs: recycled(self.runs), ..Waiting::default() }
+    }
+
     pub(super) fn clear(&mut self) {
         (self.first, self.length, self.tested, self.has_empty) = (0, 0, 0, false);
         self.runs.clear();

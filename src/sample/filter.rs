@@ -82,13 +82,29 @@ fn arranged<S: Simd>(offsets: &Row<u32>, pattern: Ints<S>, stamps: u32) -> u32 {
     )
 }
 
-/// Asks for texels that the next batch will probably need: those two stamps further up. Four stamps in a
-/// row share their cache lines, so each asks for one of their four rows.
-#[inline(always)]
-fn ask_above(image: Squares<'_>, offsets: &Row<u32>, stamp: usize) {
-    let offsets = &offsets[stamp % BATCH];
-    let two_rows = offsets[lane_of(0, 2)].wrapping_sub(offsets[0]);
-    image.prefetch(offsets[lane_of(0, stamp % 4)].wrapping_add(two_rows.wrapping_mul(4)));
+/// Asks for texels that the next batch will probably need: those two stamps further up.
+#[derive(Clone, Copy)]
+struct Above<'a> {
+    image: Squares<'a>,
+    offsets: &'a Row<u32>,
+    distance: u32,
+}
+
+impl<'a> Above<'a> {
+    #[inline(always)]
+    fn new(image: Squares<'a>, offsets: &'a Row<u32>, stamps: u32) -> Self {
+        let first = &offsets[stamps.trailing_zeros() as usize % BATCH];
+        Self { image, offsets, distance: first[lane_of(0, 2)].wrapping_sub(first[0]).wrapping_mul(4) }
+    }
+
+    /// Four stamps in a row share their cache lines, so each asks for one of their four rows.
+    #[inline(always)]
+    fn ask(self, stamp: usize) {
+        const FIRSTS: [u8; 4] =
+            [lane_of(0, 0) as u8, lane_of(0, 1) as u8, lane_of(0, 2) as u8, lane_of(0, 3) as u8];
+        let lane = usize::from(FIRSTS[stamp % 4]) % LANES;
+        self.image.prefetch(self.offsets[stamp % BATCH][lane].wrapping_add(self.distance));
+    }
 }
 
 /// Fetches and filters plain colours from one image. The loads overlap with the arithmetic.
@@ -103,7 +119,7 @@ pub fn fetch_colors<S: Simd>(
     offsets: &Row<u32>,
     out: &mut [Row<u32>],
 ) {
-    let (out, stamps) = (&mut out[..2], plan.stamps);
+    let (out, stamps, above) = (&mut out[..2], plan.stamps, Above::new(image, offsets, plan.stamps));
     let [one_column, one_row] = match plan.is_linear() {
         true => [on_texels(simd, place, 0, stamps), on_texels(simd, place, 1, stamps)],
         false => [stamps; 2],
@@ -112,12 +128,12 @@ pub fn fetch_colors<S: Simd>(
         fetch_texels(simd, image, one_column & one_row, offsets, out);
     }
     for i in set_bits(one_row & !one_column) {
-        ask_above(image, offsets, i);
+        above.ask(i);
         let (i, [left, right, ..]) = (i % BATCH, image.gather(simd, &offsets[i % BATCH]));
         Color::unpack(left).mix(Color::unpack(right), weight(place.position[0][i].load(simd))).store(out, i);
     }
     for i in set_bits(one_column & !one_row) {
-        ask_above(image, offsets, i);
+        above.ask(i);
         let (i, [lower, _, upper, _]) = (i % BATCH, image.gather(simd, &offsets[i % BATCH]));
         Color::unpack(lower).mix(Color::unpack(upper), weight(place.position[1][i].load(simd))).store(out, i);
     }
@@ -129,7 +145,7 @@ pub fn fetch_colors<S: Simd>(
         bilinear(square, place, i % BATCH).store(out, i % BATCH);
     }
     for i in set_bits(rest & !one_square) {
-        ask_above(image, offsets, i);
+        above.ask(i);
         fetch_bilinear(simd, image, offsets, place, i % BATCH, out);
     }
 }
@@ -164,17 +180,18 @@ fn fetch_bilinear<S: Simd>(
 #[inline(always)]
 fn fetch_texels<S: Simd>(simd: S, image: Squares<'_>, stamps: u32, offsets: &Row<u32>, out: &mut [Row<u32>]) {
     let first = &offsets[stamps.trailing_zeros() as usize % BATCH];
+    let above = Above::new(image, offsets, stamps);
     let step = first[lane_of(0, 1)].wrapping_sub(first[0]) as i32;
     let in_rows =
         arranged(offsets, Ints::load_array(simd, LANE_Y) * step + Ints::load_array(simd, LANE_X), stamps);
     for i in set_bits(in_rows) {
-        ask_above(image, offsets, i);
+        above.ask(i);
         let offsets = &offsets[i % BATCH];
         let row = |y: usize| image.four(offsets[lane_of(0, y)] as usize);
         Color::unpack(stamp_of_rows(simd, [row(0), row(1), row(2), row(3)])).store(out, i % BATCH);
     }
     for i in set_bits(stamps & !in_rows) {
-        ask_above(image, offsets, i);
+        above.ask(i);
         Color::unpack(image.gather_first(simd, &offsets[i % BATCH])).store(out, i % BATCH);
     }
 }

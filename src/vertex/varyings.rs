@@ -141,7 +141,11 @@ impl Records<'_> {
         let unit = |value: f32| if value > 0.0 { if value < 1.0 { value } else { 1.0 } } else { 0.0 };
         match job.constant(attribute) {
             Some(value) => self.put(slot, &[value.map(unit); LANES]),
-            None => self.put(slot, &job.block(attribute, block).map(|value| value.map(unit))),
+            None => {
+                for (vertex, value) in job.block(attribute, block).iter().enumerate() {
+                    self.values[vertex * self.slots + slot] = value.map(unit);
+                }
+            }
         }
     }
 }
