@@ -1,4 +1,4 @@
-//! Reading texels for every kind of look-up. The commonest kind reads its own, in `filter`.
+//! Reading texels for every kind of look-up. The commonest kind reads its own, in `colors`.
 
 use bytemuck::Zeroable;
 

@@ -4,6 +4,7 @@
 //! Mipmaps, volumes and anisotropy repeat the last three and mix the results.
 
 mod address;
+mod colors;
 mod compare;
 mod cube;
 mod excerpt;
@@ -279,7 +280,7 @@ impl Sampler {
         let image = plan.image.map(|(_, image)| &self.images[image]);
         let squares = image.and_then(|image| Some(Squares::new(image.contiguous()?, image.stride())));
         let mut slice = |place: &Place, offsets: &Row<u32>, out: &mut [Row<u32>]| match (squares, content) {
-            (Some(squares), Content::Color) => filter::fetch_colors(simd, squares, plan, place, offsets, out),
+            (Some(squares), Content::Color) => colors::fetch(simd, squares, plan, place, offsets, out),
             (Some(squares), Content::Depth { compare: Some(func), .. }) => {
                 filter::fetch_shadows(simd, squares, func, plan, place, &mut out[0])
             }
@@ -288,7 +289,7 @@ impl Sampler {
                 if let Some(image) = image.filter(|_| is_flat)
                     && let Some((squares, offsets)) = excerpt.take(simd, image, plan.stamps, place)
                 {
-                    return filter::fetch_colors(simd, squares, plan, place, offsets, out);
+                    return colors::fetch(simd, squares, plan, place, offsets, out);
                 }
                 fetch::fetch(self, plan, &place.image, offsets, texels);
                 filter::filter(simd, content, plan, linear, place, texels, out);

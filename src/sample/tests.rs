@@ -1,6 +1,7 @@
 //! The short cuts of sampling give the bits of the general way.
 
 use super::*;
+use crate::image::Region;
 
 fn noise(seed: &mut u32) -> u32 {
     *seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -79,6 +80,36 @@ fn grouped_stamps_sample_as_mixed_ones_do() {
                         dispatch!(isa, simd => compare(simd, &sampler, &coordinates));
                     }
                 }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_excerpt_samples_as_the_patched_pages_do() {
+    const SIZE: usize = 256;
+    let mut seed = 3;
+    for filter in [Filter::Linear, Filter::Nearest] {
+        let mut sampler = sampler(Shape::Flat, SIZE, Wrap::Repeat, [filter; 3]);
+        let mut image = sampler.images[0].clone();
+        for y in (0..SIZE).step_by(23) {
+            let region = Region { x: 0..SIZE, y: y..y + 2, z: 0..1 };
+            image.write(&region, |_, _, row| row.fill_with(|| noise(&mut seed))).unwrap();
+        }
+        assert!(image.contiguous().is_none());
+        sampler.images[0] = image;
+        for step in [0.01, 0.4, 1.0].repeat(100) {
+            // The stamps stay near the first, so that the excerpt is small.
+            let mut near = coordinates(SIZE, [step / SIZE as f32; 2], &mut seed);
+            for row in &mut near {
+                let first = row[0];
+                for lanes in row {
+                    let moved = (noise(&mut seed) % 64) as f32 / (4 * SIZE) as f32;
+                    *lanes = Lanes(first.map(|at| at + moved));
+                }
+            }
+            for isa in Isa::all() {
+                dispatch!(isa, simd => compare(simd, &sampler, &near));
             }
         }
     }
