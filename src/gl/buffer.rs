@@ -9,6 +9,7 @@ use parking_lot::{RecursiveRwLock, RecursiveRwLockReadGuard};
 use crate::gl::consts::*;
 use crate::gl::debug::ObjectKind;
 use crate::gl::{Context, Error, Result, Value, gl_enum};
+use crate::image::zeroed;
 
 gl_enum!(pub enum BufferTarget {
     GL_ARRAY_BUFFER => Array,
@@ -163,7 +164,7 @@ impl Context {
                 bytes = std::mem::take(&mut store.bytes);
                 bytes[data.len()..].fill(0);
             } else {
-                bytes = bytemuck::allocation::try_zeroed_vec(size).map_err(|()| Error::OutOfMemory)?;
+                bytes = zeroed(size)?;
             }
             bytes[..data.len()].copy_from_slice(data);
             *store = Store::new(bytes, usage);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{OutOfMemory, zeroed};
+use super::{OutOfMemory, keep_headroom, zeroed};
 use crate::simd::Squares;
 
 const PAGE_BITS: u32 = 11;
@@ -208,6 +208,7 @@ impl Texels {
             } else {
                 let mut copy = Vec::new();
                 copy.try_reserve_exact(length)?;
+                keep_headroom(size_of_val(&self.base[..]))?;
                 copy.extend_from_slice(&self.base);
                 self.base = Arc::new(copy);
             }

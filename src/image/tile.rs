@@ -162,7 +162,7 @@ impl<T: Value> Tile<T> {
     pub fn stamps_mut(&mut self) -> Result<&mut Stamps<T>, OutOfMemory> {
         let stamps = match &mut self.stamps {
             Some(stamps) => stamps,
-            none => none.insert(bytemuck::allocation::try_zeroed_box().map_err(|()| OutOfMemory)?),
+            none => none.insert(super::memory::zeroed_box()?),
         };
         if let Content::Uniform(value) = std::mem::replace(&mut self.content, Content::Stamps) {
             fill(stamps, value);

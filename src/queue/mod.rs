@@ -18,7 +18,7 @@ use pass::Delivery;
 use schedule::{Schedule, Scratch};
 
 use crate::image::tile::TILE;
-use crate::image::{Linear, OutOfMemory, Plane, Resolve, Rows};
+use crate::image::{Linear, OutOfMemory, Plane, Resolve, Rows, make_room};
 use crate::pool::Pool;
 pub use crate::raster::Pixels;
 use crate::raster::{self, Clear, Target};
@@ -142,18 +142,29 @@ impl Queue {
         (self.transform, self.recorded.transform) = (*transform, false);
     }
 
+    /// A fault loses the rest of `work`, and leaves the GL call around it to end in order.
+    #[inline(always)]
+    fn attempt(&mut self, work: impl FnOnce(&mut Self)) {
+        let fault = Fault::during(|| {
+            work(self);
+            Ok(())
+        });
+        if fault.is_some() && self.fault.is_none() {
+            self.fault = fault;
+        }
+    }
+
     pub fn clear(&mut self, clear: Clear) {
-        let Some((_, mask)) = clear.color.filter(|_| self.chunk.commands.is_empty()) else {
-            self.push(Action::Clear(clear), 0);
-            return self.submit_if_full();
-        };
-        let cleared = clear.scissor.intersect(self.target.bounds());
-        for buffer in &self.target.color {
-            if cleared == buffer.plane.bounds() && !mask & buffer.format.writable() == 0 {
-                buffer.plane.discard_store();
+        if let Some((_, mask)) = clear.color.filter(|_| self.chunk.commands.is_empty()) {
+            let cleared = clear.scissor.intersect(self.target.bounds());
+            for buffer in &self.target.color {
+                if cleared == buffer.plane.bounds() && !mask & buffer.format.writable() == 0 {
+                    buffer.plane.discard_store();
+                }
             }
         }
-        self.push(Action::Clear(clear), 0);
+        self.attempt(|queue| queue.push(Action::Clear(clear), 0));
+        self.submit_if_full();
     }
 
     /// A vertex program can put a vertex anywhere.
@@ -165,9 +176,13 @@ impl Queue {
 
     pub fn draw(&mut self, draw: &Draw<'_>) {
         self.draws += 1;
-        if self.is_unseen(draw) {
-            return;
+        if !self.is_unseen(draw) {
+            self.attempt(|queue| queue.record(draw));
         }
+    }
+
+    #[inline(always)]
+    fn record(&mut self, draw: &Draw<'_>) {
         let (needs, attributes) = *self.needs.get_or_insert_with(|| {
             let needs = Needs::of(&self.fragment, &self.vertex, &self.target);
             (needs, needs.attributes(&self.vertex))
@@ -175,6 +190,8 @@ impl Queue {
         let mut cursor = Cursor::default();
         while let Some(piece) = self.chunk.recording.record(draw, attributes, &mut cursor) {
             let (chunk, weight) = (&mut *self.chunk, piece.elements());
+            make_room(&mut chunk.states, 1);
+            make_room(&mut chunk.transforms, 1);
             if !std::mem::replace(&mut self.recorded.vertex, true) {
                 chunk.states.push(self.vertex.clone());
             }
@@ -197,16 +214,20 @@ impl Queue {
         }
         let (needs, mut cursor) = (detail.needs(), Cursor::default());
         let attributes = needs.attributes(&self.vertex);
-        while let Some(piece) = self.feedback.record(draw, attributes, &mut cursor) {
-            self.feedback.seal();
-            let job = self.feedback.job(&piece, &self.vertex, &self.transform, needs);
-            dispatch!(self.isa, simd => vertex::feedback(simd, &job, &mut self.scratch.vertex, sink));
-            self.feedback.reset();
-        }
+        self.attempt(|queue| {
+            while let Some(piece) = queue.feedback.record(draw, attributes, &mut cursor) {
+                queue.feedback.seal();
+                let job = queue.feedback.job(&piece, &queue.vertex, &queue.transform, needs);
+                dispatch!(queue.isa, simd => vertex::feedback(simd, &job, &mut queue.scratch.vertex, sink));
+                queue.feedback.reset();
+            }
+        });
     }
 
     fn push(&mut self, action: Action, weight: usize) {
         let chunk = &mut *self.chunk;
+        make_room(&mut chunk.commands, 1);
+        make_room(&mut chunk.scene.states, 1);
         if chunk.commands.is_empty() {
             chunk.target = Arc::clone(&self.target);
             // Stores may be the caller's memory, so they are read here and never by the pool.

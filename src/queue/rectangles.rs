@@ -51,8 +51,10 @@ impl Queue {
         let whole = Rect::new(corner[0], corner[1], size[0] as i32, size[1] as i32);
         let visible = whole.intersect(self.fragment.drawable(&self.target));
         if !visible.is_empty() {
-            let words = self.chunk.scene.store_bitmap(visible, corner, size[0].div_ceil(8), bits);
-            self.push_rectangle(at, Kind::Bitmap, visible, words);
+            self.attempt(|queue| {
+                let words = queue.chunk.scene.store_bitmap(visible, corner, size[0].div_ceil(8), bits);
+                queue.push_rectangle(at, Kind::Bitmap, visible, words);
+            });
         }
     }
 
@@ -87,18 +89,20 @@ impl Queue {
             let strip =
                 visible.intersect(Rect { bottom: strip * STRIP, top: (strip + 1) * STRIP, ..visible });
             let mut last = None;
-            let words = self.chunk.scene.store_pixels(strip, |y, row| {
-                let y = up.source(y);
-                let is_new = last.replace(y) != Some(y);
-                if is_new && picks.is_empty() {
-                    fill(first, y, row);
-                } else if is_new {
-                    fill(first, y, &mut source);
-                    pick(&source, &picks, row);
-                }
-                is_new
+            self.attempt(|queue| {
+                let words = queue.chunk.scene.store_pixels(strip, |y, row| {
+                    let y = up.source(y);
+                    let is_new = last.replace(y) != Some(y);
+                    if is_new && picks.is_empty() {
+                        fill(first, y, row);
+                    } else if is_new {
+                        fill(first, y, &mut source);
+                        pick(&source, &picks, row);
+                    }
+                    is_new
+                });
+                queue.push_rectangle(at, Kind::Pixels(kind), strip, words);
             });
-            self.push_rectangle(at, Kind::Pixels(kind), strip, words);
         }
     }
 

@@ -97,6 +97,7 @@ impl Recording {
             (0, self.used.len(), Selection::List(&self.used))
         };
         let first_source = self.sources.len();
+        make_room(&mut self.sources, Attribute::COUNT);
         make_room(&mut self.values, vertices * draw.streams.len() + Attribute::COUNT + LANES);
         for attribute in attributes.iter() {
             let stream = draw.streams.iter().find(|stream| stream.attribute == attribute);

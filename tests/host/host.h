@@ -50,6 +50,7 @@ HostFunction host_function(const char *name);
     F(void, BlendEquationSeparate, (GLenum, GLenum)) \
     F(void, BlendFuncSeparate, (GLenum, GLenum, GLenum, GLenum)) \
     F(void, BufferData, (GLenum, ptrdiff_t, const void *, GLenum)) \
+    F(void, DeleteBuffers, (GLsizei, const GLuint *)) \
     F(void, ColorTableEXT, (GLenum, GLenum, GLsizei, GLenum, GLenum, const void *)) \
     F(void, CompileShader, (GLuint)) \
     F(void, CompressedTexImage2D, (GLenum, GLint, GLenum, GLsizei, GLsizei, GLint, GLsizei, const void *)) \

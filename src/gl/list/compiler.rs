@@ -7,13 +7,12 @@ use crate::gl::immediate::{
     Geometry, ends_draw, generic_attribute, material_change, same_bits, texture_attribute, whole_run,
 };
 use crate::gl::{Command, Error, GlEnum, Result};
+use crate::image::keep_headroom;
 use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run};
 
 /// A mesh takes no more primitives after this many vertices, so that its bounds stay tight.
 const FULL_MESH: u32 = 1 << 14;
-/// Steps own small boxes, whose allocation aborts if it fails. So a list is given up while this many
-/// bytes are still free, which is far more than the steps between two checks can take.
-const HEADROOM: usize = 256 << 10;
+/// Steps own small boxes, so a list is given up while some memory is still free.
 const STEPS_BETWEEN_CHECKS: u8 = 32;
 
 /// Steps are kept plain until the `glEnd` of a whole pair, which moves the pair and the values set just
@@ -100,9 +99,7 @@ impl Compiler {
     /// A step that `is_large` may have taken any amount of memory.
     fn keep_headroom(&mut self, is_large: bool) -> Result {
         if is_large || self.steps_until_check == 0 {
-            let mut probe = Vec::<u8>::new();
-            probe.try_reserve_exact(HEADROOM)?;
-            std::hint::black_box(probe);
+            keep_headroom(usize::MAX)?;
             self.steps_until_check = STEPS_BETWEEN_CHECKS;
         }
         self.steps_until_check -= 1;

@@ -47,6 +47,29 @@ static void textures_that_fill_the_memory_end_in_an_error(void) {
     close_capped(host);
 }
 
+/* Small objects could fill the memory to its last page, and leave none for the next frame's bookkeeping. */
+static void drawing_survives_a_memory_full_of_small_objects(void) {
+    for (int side = 8; side <= 128; side *= 2) {
+        Host *host = open_capped();
+        GLuint made = 0;
+        while (!glGetError()) {
+            glBindTexture(GL_TEXTURE_2D, ++made);
+            glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+            gl.BindBuffer(GL_ARRAY_BUFFER, made);
+            gl.BufferData(GL_ARRAY_BUFFER, side * side, NULL, GL_STATIC_DRAW);
+        }
+        for (int i = 0; i < 100000; i++) {
+            glStencilFunc(GL_ALWAYS, i % 256, ~0u);
+            glRecti(i % 250, i / 250 % 250, i % 250 + 2, i / 250 % 250 + 2);
+        }
+        glFinish();
+        GLenum error = glGetError();
+        CHECK(!error || error == GL_OUT_OF_MEMORY, "drawing gave the error %#x", error);
+        for (; made; made--) glDeleteTextures(1, &made), gl.DeleteBuffers(1, &made);
+        close_capped(host);
+    }
+}
+
 static void a_huge_buffer_is_refused_and_the_old_contents_stay(void) {
     Host *host = open_capped();
     gl.BindBuffer(GL_ARRAY_BUFFER, 1);
@@ -115,6 +138,7 @@ static void a_huge_surface_is_refused_or_reports_an_error(void) {
 const Test memory_tests[] = {
     TEST(a_huge_texture_is_refused_and_the_old_image_stays),
     TEST(textures_that_fill_the_memory_end_in_an_error),
+    TEST(drawing_survives_a_memory_full_of_small_objects),
     TEST(a_huge_buffer_is_refused_and_the_old_contents_stay),
     TEST(fifty_million_vertices_in_one_begin_stream_through),
     TEST(a_huge_list_is_refused),

@@ -1,0 +1,82 @@
+//! Allocations that may fail.
+//!
+//! Small boxes abort the process if there is no memory for them. So whatever can fill the memory is refused
+//! while some is still free.
+
+use std::collections::TryReserveError;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// In bytes. Windows serves a block of this size from the heap, with no call to the kernel.
+const HEADROOM: usize = 384 << 10;
+/// More than the small boxes that come with one allocation.
+const SMALL_BOXES: usize = 4 << 10;
+
+/// The part of the headroom that may be taken before it is looked for again.
+static ALLOWANCE: AtomicUsize = AtomicUsize::new(0);
+
+/// An allocation whose size the caller chose has failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMemory;
+
+impl From<TryReserveError> for OutOfMemory {
+    fn from(_: TryReserveError) -> Self {
+        Self
+    }
+}
+
+/// Fails if too little is free, now that up to `bytes` have been taken. The caller then gives them back.
+pub fn keep_headroom(bytes: usize) -> Result<(), OutOfMemory> {
+    let rest = |allowance: usize| allowance.checked_sub(bytes.saturating_add(SMALL_BOXES));
+    if ALLOWANCE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, rest).is_err() {
+        let mut probe = Vec::<u8>::new();
+        let found = probe.try_reserve_exact(HEADROOM);
+        std::hint::black_box(probe);
+        ALLOWANCE.store(if found.is_ok() { HEADROOM / 3 } else { 0 }, Ordering::Relaxed);
+        found?;
+    }
+    Ok(())
+}
+
+/// `length` zeros, which the system provides as they are touched.
+pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, OutOfMemory> {
+    let zeros = bytemuck::try_zeroed_vec(length).map_err(|()| OutOfMemory)?;
+    keep_headroom(size_of_val(&zeros[..])).map(|()| zeros)
+}
+
+#[cold]
+pub(super) fn zeroed_box<T: bytemuck::Zeroable>() -> Result<Box<T>, OutOfMemory> {
+    let zeros = bytemuck::try_zeroed_box().map_err(|()| OutOfMemory)?;
+    keep_headroom(size_of::<T>()).map(|()| zeros)
+}
+
+/// Makes room in a list that the pipeline fills. If there is none, it unwinds with [`OutOfMemory`] as
+/// the payload, so that the inner loops need not carry a result; the queue catches that.
+#[inline(always)]
+pub fn make_room<T>(list: &mut Vec<T>, additional: usize) {
+    if list.capacity() - list.len() < additional {
+        grow(list, additional);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn grow<T>(list: &mut Vec<T>, additional: usize) {
+    let capacity = list.capacity();
+    if list.try_reserve(additional).is_err() || keep_headroom(list.capacity() * size_of::<T>()).is_err() {
+        list.shrink_to(capacity);
+        std::panic::resume_unwind(Box::new(OutOfMemory));
+    }
+}
+
+/// Like `Vec::resize`, through [`make_room`].
+#[inline]
+pub fn lengthen<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
+    make_room(list, length.saturating_sub(list.len()));
+    list.resize(length, value);
+}
+
+/// An empty list in the memory of `list`, for values that differ only in what they borrow.
+pub fn recycled<T, U>(mut list: Vec<T>) -> Vec<U> {
+    list.clear();
+    list.into_iter().filter_map(|_| None).collect()
+}
