@@ -6,12 +6,15 @@
 use std::collections::TryReserveError;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// In bytes. Windows serves a block of this size from the heap, with no call to the kernel.
+/// In bytes.
 const HEADROOM: usize = 384 << 10;
+/// A Windows heap reserves twice as much each time that a block passes its end, even one that is freed at once.
+/// So the first probe there is too large for the heap, and holds the 4 MB that it needs to grow.
+const PROBES: &[usize] = if cfg!(windows) { &[8 << 20, HEADROOM] } else { &[HEADROOM] };
 /// More than the small boxes that come with one allocation.
 const SMALL_BOXES: usize = 4 << 10;
 
-/// The part of the headroom that may be taken before it is looked for again.
+/// How much may be taken before the next probe.
 static ALLOWANCE: AtomicUsize = AtomicUsize::new(0);
 
 /// An allocation whose size the caller chose has failed.
@@ -24,17 +27,27 @@ impl From<TryReserveError> for OutOfMemory {
     }
 }
 
-/// Fails if too little is free, now that up to `bytes` have been taken. The caller then gives them back.
-pub fn keep_headroom(bytes: usize) -> Result<(), OutOfMemory> {
-    let rest = |allowance: usize| allowance.checked_sub(bytes.saturating_add(SMALL_BOXES));
+fn is_free(bytes: usize) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let found = probe.try_reserve_exact(bytes).is_ok();
+    std::hint::black_box(probe);
+    found
+}
+
+/// Fails if too little is free, now that `bytes` have been taken. The caller then gives them back.
+pub(super) fn keep_headroom(bytes: usize) -> Result<(), OutOfMemory> {
+    let rest = |allowance: usize| allowance.checked_sub(bytes + SMALL_BOXES);
     if ALLOWANCE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, rest).is_err() {
-        let mut probe = Vec::<u8>::new();
-        let found = probe.try_reserve_exact(HEADROOM);
-        std::hint::black_box(probe);
-        ALLOWANCE.store(if found.is_ok() { HEADROOM / 3 } else { 0 }, Ordering::Relaxed);
-        found?;
+        let free = PROBES.iter().find(|&&bytes| is_free(bytes));
+        ALLOWANCE.store(free.map_or(0, |free| free / 3), Ordering::Relaxed);
+        free.ok_or(OutOfMemory)?;
     }
     Ok(())
+}
+
+/// Like [`keep_headroom`], after any amount has been taken.
+pub fn check_headroom() -> Result<(), OutOfMemory> {
+    is_free(HEADROOM).then_some(()).ok_or(OutOfMemory)
 }
 
 /// `length` zeros, which the system provides as they are touched.

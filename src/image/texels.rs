@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{OutOfMemory, keep_headroom, zeroed};
+use super::memory::keep_headroom;
+use super::{OutOfMemory, zeroed};
 use crate::simd::Squares;
 
 const PAGE_BITS: u32 = 11;

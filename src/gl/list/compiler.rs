@@ -7,7 +7,7 @@ use crate::gl::immediate::{
     Geometry, ends_draw, generic_attribute, material_change, same_bits, texture_attribute, whole_run,
 };
 use crate::gl::{Command, Error, GlEnum, Result};
-use crate::image::keep_headroom;
+use crate::image::check_headroom;
 use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run};
 
 /// A mesh takes no more primitives after this many vertices, so that its bounds stay tight.
@@ -99,7 +99,7 @@ impl Compiler {
     /// A step that `is_large` may have taken any amount of memory.
     fn keep_headroom(&mut self, is_large: bool) -> Result {
         if is_large || self.steps_until_check == 0 {
-            keep_headroom(usize::MAX)?;
+            check_headroom()?;
             self.steps_until_check = STEPS_BETWEEN_CHECKS;
         }
         self.steps_until_check -= 1;
