@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::RwLock;
 
 const STACK: usize = 512 << 10;
 
@@ -23,6 +23,8 @@ pub struct Pool {
 pub struct Workers {
     limit: usize,
     forks: usize,
+    /// Not `parking_lot`'s, which lists sleeping threads in one table. The child of a fork would inherit
+    /// those entries, and lose wake-ups when its own threads reuse their memory.
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -42,10 +44,14 @@ static FORKS: AtomicUsize = AtomicUsize::new(0);
 static FORKING: AtomicBool = AtomicBool::new(false);
 static BUSY: AtomicUsize = AtomicUsize::new(0);
 
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Pool {
     /// The process's pool, of at most `limit` threads.
     pub fn shared(limit: usize) -> Arc<Self> {
-        let mut shared = SHARED.lock();
+        let mut shared = lock(&SHARED);
         shared.upgrade().filter(|pool| pool.workers.is_alive() && pool.workers.limit == limit).unwrap_or_else(
             || {
                 let forks = FORKS.load(Ordering::Relaxed);
@@ -68,7 +74,7 @@ impl Drop for Pool {
         if !self.workers.is_alive() || crate::host::has_killed_threads() {
             return;
         }
-        let mut state = self.workers.state.lock();
+        let mut state = lock(&self.workers.state);
         state.stopping = true;
         state.tasks.clear();
         self.workers.changed.notify_all();
@@ -76,11 +82,8 @@ impl Drop for Pool {
         if cfg!(windows) {
             // A join would hang when the host deletes its context in `DllMain`, under the loader's
             // lock. The library is pinned, so the threads may take their last steps alone.
-            self.workers.changed.wait_while_for(
-                &mut state,
-                |state| state.running > 0,
-                std::time::Duration::from_millis(100),
-            );
+            let patience = std::time::Duration::from_millis(100);
+            drop(self.workers.changed.wait_timeout_while(state, patience, |state| state.running > 0));
         } else {
             drop(state);
             threads.into_iter().for_each(|thread| drop(thread.join()));
@@ -105,7 +108,7 @@ impl Workers {
         if crate::host::has_killed_threads() {
             return;
         }
-        let mut state = self.state.lock();
+        let mut state = lock(&self.state);
         if state.stopping {
             return;
         }
@@ -123,21 +126,23 @@ impl Workers {
         if state.running > 0 {
             state.tasks.push_back(task);
         }
-        drop(state);
-        self.changed.notify_one();
+        if state.idle > 0 {
+            drop(state);
+            self.changed.notify_one();
+        }
     }
 
     fn serve(&self, number: usize) {
         let _mode = crate::fpu::Mode::enter();
-        let mut state = self.state.lock();
+        let mut state = lock(&self.state);
         while !state.stopping {
             if let Some(task) = state.tasks.pop_front() {
                 drop(state);
                 between_forks(|| task.run(number));
-                state = self.state.lock();
+                state = lock(&self.state);
             } else {
                 state.idle += 1;
-                self.changed.wait(&mut state);
+                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
                 state.idle -= 1;
             }
         }
