@@ -1,4 +1,4 @@
-//! Asking for the memory of tiles a little at a time, so that it arrives while other work goes on.
+//! Asking for the memory of tiles and textures a little at a time, so that it arrives while other work goes on.
 
 use arrayvec::ArrayVec;
 
@@ -11,8 +11,18 @@ pub(super) const ROW: usize = 4 * TILE;
 /// A processor can wait for about this many rows at once.
 const ROWS_AT_ONCE: usize = 5;
 
+/// Asks for all of a small value at once.
+#[inline(always)]
+pub fn ask_for<T>(value: &T) {
+    let first = std::ptr::from_ref(value).cast::<u8>();
+    for line in 0..size_of::<T>().div_ceil(LINE) {
+        prefetch(first.wrapping_add(line * LINE));
+    }
+    prefetch(first.wrapping_add(size_of::<T>() - 1));
+}
+
 /// Rows of [`ROW`] bytes. The addresses are only hints, and are never read.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Rows {
     pub(super) first: usize,
     pub(super) stride: isize,
@@ -20,6 +30,26 @@ pub struct Rows {
 }
 
 impl Rows {
+    pub(super) fn of<T: ?Sized>(value: &T) -> Self {
+        let (first, count) = (std::ptr::from_ref(value).addr(), size_of_val(value).div_ceil(ROW));
+        Self { first, stride: ROW as isize, count }
+    }
+
+    pub fn bytes(self) -> usize {
+        self.count * ROW
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        for _ in 0..ROWS_AT_ONCE {
+            for line in (0..ROW).step_by(LINE) {
+                prefetch(std::ptr::without_provenance::<u8>(self.first.wrapping_add(line)));
+            }
+            self.first = self.first.wrapping_add_signed(self.stride);
+        }
+        self.count = self.count.saturating_sub(ROWS_AT_ONCE);
+    }
+
     /// Where these are the rows at the left of an image, those of one tile.
     pub fn of_tile(self, column: usize, row: usize) -> Self {
         let first = self
@@ -30,29 +60,39 @@ impl Rows {
     }
 }
 
-/// What has yet to be asked for, the most urgent last.
+/// What has yet to be asked for.
 #[derive(Default)]
-pub struct Ahead(ArrayVec<Rows, 4>);
+pub struct Ahead {
+    /// Those of the next draw, which go first.
+    pub texels: Rows,
+    /// The most urgent last.
+    tiles: ArrayVec<Rows, 4>,
+}
 
 impl Ahead {
     pub fn push(&mut self, rows: Rows) {
         if rows.count > 0 {
-            let _ = self.0.try_push(rows);
+            let _ = self.tiles.try_push(rows);
         }
     }
 
     #[inline(always)]
     pub fn advance(&mut self) {
-        let Some(rows) = self.0.last_mut() else { return };
-        for _ in 0..ROWS_AT_ONCE {
-            for line in (0..ROW).step_by(LINE) {
-                prefetch(std::ptr::without_provenance::<u8>(rows.first.wrapping_add(line)));
-            }
-            rows.first = rows.first.wrapping_add_signed(rows.stride);
+        if self.texels.count > 0 {
+            return self.texels.advance();
         }
-        rows.count = rows.count.saturating_sub(ROWS_AT_ONCE);
+        let Some(rows) = self.tiles.last_mut() else { return };
+        rows.advance();
         if rows.count == 0 {
-            self.0.pop();
+            self.tiles.pop();
+        }
+    }
+
+    /// A few more of the texels alone.
+    #[inline(always)]
+    pub fn advance_texels(&mut self) {
+        if self.texels.count > 0 {
+            self.texels.advance();
         }
     }
 }

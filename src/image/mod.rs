@@ -17,7 +17,7 @@ pub mod tile;
 mod transfer;
 mod unpack;
 
-pub use ahead::{Ahead, Rows};
+pub use ahead::{Ahead, Rows, ask_for};
 pub use format::{DataType, Format, from_argb, saturate, to_argb};
 pub use memory::{OutOfMemory, check_headroom, lengthen, make_room, recycled, zeroed};
 pub use mipmap::{Average, SRGB_TO_LINEAR, linear_to_srgb, minify};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::memory::keep_headroom;
-use super::{OutOfMemory, zeroed};
+use super::{OutOfMemory, Rows, ask_for, zeroed};
 use crate::simd::Squares;
 
 const PAGE_BITS: u32 = 11;
@@ -117,6 +117,17 @@ impl Texels {
     #[inline]
     pub fn contiguous(&self) -> Option<&[u32]> {
         self.patches.is_none().then_some(&self.base)
+    }
+
+    /// The memory of the texels that are not patched.
+    pub fn memory(&self) -> Rows {
+        Rows::of(&self.base[..])
+    }
+
+    /// Asks for what must be read to find the texels.
+    #[inline]
+    pub fn ask_for_header(&self) {
+        ask_for::<Vec<u32>>(&self.base);
     }
 
     /// Reads texels whether pages are patched or not.

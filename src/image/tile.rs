@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use fearless_simd::u64x2;
 
 use super::OutOfMemory;
-use super::ahead::{ROW, Rows};
+use super::ahead::Rows;
 use super::plane::Value;
 use crate::simd::*;
 
@@ -150,11 +150,7 @@ impl<T: Value> Tile<T> {
     }
 
     pub fn memory(&self) -> Rows {
-        self.stamps.as_deref().map_or_else(Rows::default, |stamps| Rows {
-            first: std::ptr::from_ref(stamps).addr(),
-            stride: ROW as isize,
-            count: size_of::<Stamps<T>>() / ROW,
-        })
+        self.stamps.as_deref().map_or_else(Rows::default, Rows::of)
     }
 
     /// The pixels, to be changed.

@@ -3,7 +3,7 @@
 use super::bins::PAGE;
 use super::blocks::{self, Block};
 use super::scene::{Primitive, Scene};
-use crate::image::{lengthen, make_room, recycled};
+use crate::image::{ask_for, lengthen, make_room, recycled};
 use crate::simd::*;
 
 /// This many primitives are worth drawing before more are gathered.
@@ -93,6 +93,7 @@ impl<'a> Found<'a> {
             for (number, &primitive) in (start..).zip(&primitives[start..end]) {
                 if bound != primitive.pipeline.into() {
                     bound = primitive.pipeline.into();
+                    ask_for(&scene.pipelines[usize::from(primitive.pipeline)]);
                     steps.push((count, Step::Bind(scene, primitive.pipeline)));
                 }
                 for vertex in [primitive.vertices[0], primitive.vertices[2]] {

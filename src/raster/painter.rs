@@ -11,7 +11,7 @@ use super::shade::{self, Scratch};
 use super::waiting::Waiting;
 use super::{Clear, Target, clear, depth, output, stencil, stipple, watch};
 use crate::image::tile::TILE;
-use crate::image::{Ahead, OutOfMemory};
+use crate::image::{Ahead, OutOfMemory, ask_for};
 use crate::simd::*;
 
 /// Stamps are tested when this many have gathered, across primitives.
@@ -173,6 +173,7 @@ impl<'a> Painter<'a, '_> {
         self.test(simd)?;
         let pipeline = &scene.pipelines[pipeline];
         self.batch = Batch { scene, pipeline, state: &scene.states[pipeline.state], ..self.batch };
+        ask_for(self.batch.state);
         if pipeline.writes_depth() || matches!(pipeline.kind, Kind::Clear(Clear { depth: Some(_), .. })) {
             self.span = DepthSpan::default();
         }
@@ -228,7 +229,8 @@ impl<'a> Painter<'a, '_> {
         if waiting.drop_hidden() {
             tiles.color.iter_mut().flatten().for_each(|tile| tile.discard());
         }
-        waiting.drain(|batch, stamps| {
+        waiting.drain(|batch, stamps, later| {
+            shade::expect(later, ahead);
             if let Some(watch) = &batch.state.watch {
                 return watch::draw(simd, batch, watch, stamps, tiles, scratch);
             }
@@ -237,7 +239,7 @@ impl<'a> Painter<'a, '_> {
                 if let Some(color) = shade::shared_color(simd, batch, stamps) {
                     return output::write(simd, batch, stamps, |_| color, tiles);
                 }
-                shade::shade(simd, batch, stamps, scratch);
+                shade::shade(simd, batch, stamps, scratch, ahead);
                 ahead.advance();
                 if let Some(tests) = &batch.pipeline.late {
                     depth::test_late(simd, batch, tests, stamps, scratch.depths(batch), tiles)?;

@@ -6,7 +6,9 @@ use super::batch::{Batch, Stamp};
 use super::combine::{self, CONSTANT, First, PRIMARY, RESULT, Registers};
 use super::interpolate::{self, Interpolator};
 use super::pipeline::{Kind, Pixels};
-use super::{Compare, coverage, fog, index, program, rectangle};
+use super::waiting::Run;
+use super::{Compare, TextureUnit, coverage, fog, index, program, rectangle};
+use crate::image::{Ahead, ask_for};
 use crate::sample::{self, Lod, Lookup, Shape};
 use crate::simd::*;
 
@@ -49,15 +51,42 @@ pub fn shared_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>]) -
     if batch.pipeline.plain { interpolate::shared_color(simd, batch, stamps, false) } else { None }
 }
 
-pub fn shade<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scratch: &mut Scratch) {
-    color(simd, batch, stamps, scratch);
+/// Asks for the textures of the next two runs, each a step further along the way to its texels.
+#[inline(always)]
+pub fn expect(later: &[Run<'_>], ahead: &mut Ahead) {
+    for (distance, (batch, length)) in later.iter().take(2).enumerate() {
+        let units = set_bits(batch.pipeline.texturing.sampled.into()).map(|unit| &batch.state.units[unit]);
+        for TextureUnit { sampler, .. } in units.flatten() {
+            if distance > 0 {
+                ask_for(&**sampler);
+            } else if let Some(texels) = sampler.expect(*length) {
+                ahead.texels = texels;
+            }
+        }
+    }
+}
+
+pub fn shade<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &mut [Stamp<'_>],
+    scratch: &mut Scratch,
+    ahead: &mut Ahead,
+) {
+    color(simd, batch, stamps, scratch, ahead);
     if let Some(test) = batch.pipeline.alpha_test {
         test_alpha(simd, test, stamps, &scratch.registers[RESULT]);
     }
 }
 
 /// All of [`shade`] but the alpha test.
-pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scratch: &mut Scratch) {
+pub fn color<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &mut [Stamp<'_>],
+    scratch: &mut Scratch,
+    ahead: &mut Ahead,
+) {
     let (pipeline, state, count) = (batch.pipeline, batch.state, stamps.len());
     let smooth = pipeline.kind.is_smooth();
     scratch.interpolator.begin();
@@ -95,7 +124,7 @@ pub fn color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &mut [Stamp<'_>], scra
         primary_color(simd, batch, stamps, scratch);
     }
     if plan.combined != 0 {
-        texture(simd, batch, stamps, scratch);
+        texture(simd, batch, stamps, scratch, ahead);
     }
     let Scratch { interpolator, registers, .. } = scratch;
     if state.color_sum {
@@ -124,7 +153,13 @@ fn primary_color<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scra
     }
 }
 
-fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &mut Scratch) {
+fn texture<S: Simd>(
+    simd: S,
+    batch: &Batch<'_>,
+    stamps: &[Stamp<'_>],
+    scratch: &mut Scratch,
+    ahead: &mut Ahead,
+) {
     let (plan, count) = (&batch.pipeline.texturing, stamps.len());
     let unit =
         |number: usize| batch.state.units[number].as_ref().expect("the plan has only units that are on");
@@ -145,7 +180,9 @@ fn texture<S: Simd>(simd: S, batch: &Batch<'_>, stamps: &[Stamp<'_>], scratch: &
             let lookup =
                 Lookup { coordinates: scratch.coordinates.each_ref(), lod: Lod::Derived(None), bias, count };
             let register = if first == First::Combines { plan.register(sampled) } else { RESULT };
+            ahead.advance_texels();
             sampler.sample_colors(simd, &lookup, &mut scratch.sampling, &mut scratch.registers[register]);
+            ahead.advance_texels();
         }
         let Scratch { interpolator, registers, .. } = scratch;
         match std::mem::take(&mut first) {

@@ -14,6 +14,9 @@ const STAMPS_IN_TILE: usize = STAMPS_ACROSS * STAMPS_ACROSS;
 /// More stamps than this are shaded without waiting, while they are still in the cache.
 const LIMIT: usize = 8 * STAMPS_IN_TILE;
 
+/// A stretch of stamps that share a pipeline, and its length.
+pub type Run<'a> = (Batch<'a>, usize);
+
 /// The memory is reused from tile to tile.
 #[derive(Default)]
 pub struct Waiting<'a> {
@@ -26,8 +29,7 @@ pub struct Waiting<'a> {
     tested: usize,
     /// Some of those may have no fragment.
     has_empty: bool,
-    /// Stretches of stamps that share a pipeline, each with its length.
-    runs: Vec<(Batch<'a>, usize)>,
+    runs: Vec<Run<'a>>,
 }
 
 /// Room for a tile's worth of stamps.
@@ -119,14 +121,15 @@ impl<'a> Waiting<'a> {
         self.tested > LIMIT
     }
 
-    /// Hands over each run in order, and leaves nothing waiting.
+    /// Hands over each run in order, with those that follow it, and leaves nothing waiting.
     pub(super) fn drain<E>(
         &mut self,
-        mut shade: impl FnMut(&Batch<'a>, &mut [Stamp<'a>]) -> Result<(), E>,
+        mut shade: impl FnMut(&Batch<'a>, &mut [Stamp<'a>], &[Run<'a>]) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut rest = &mut self.stamps[self.first..self.tested];
-        for (batch, length) in &self.runs {
-            shade(batch, rest.split_off_mut(..*length).expect("the runs add up to the stamps"))?;
+        let mut later = &self.runs[..];
+        while let Some((batch, length)) = later.split_off_first() {
+            shade(batch, rest.split_off_mut(..*length).expect("the runs add up to the stamps"), later)?;
         }
         self.clear();
         Ok(())

@@ -4,8 +4,8 @@ use super::batch::{Batch, Stamp, Tiles};
 use super::cover::lanes_within;
 use super::shade::{self, Scratch};
 use super::{Fate, StencilFate, Tested, Watch, output, stipple};
-use crate::image::OutOfMemory;
 use crate::image::tile::{STAMP, lane_of};
+use crate::image::{Ahead, OutOfMemory};
 use crate::simd::*;
 
 #[simd]
@@ -29,7 +29,7 @@ pub fn draw<S: Simd>(
         one[0].mask &= lanes_within(state.scissor, x, y);
         fate.scissored = !has(one[0].mask);
         stipple::apply(simd, batch, one);
-        shade::color(simd, batch, one, scratch);
+        shade::color(simd, batch, one, scratch, &mut Ahead::default());
         fate.discarded = !fate.scissored && !has(one[0].mask);
         if let Some((func, reference)) = pipeline.alpha_test {
             let (reached, colors) = (has(one[0].mask), scratch.colors(batch, 0));

@@ -21,16 +21,24 @@ use address::{Axis, Place, Plan};
 use bytemuck::Zeroable;
 pub use compare::{Comparator, Compare};
 use lod::{Choice, Levels};
+use smallvec::SmallVec;
 pub use state::*;
 
-use crate::image::{OutOfMemory, Texels};
+use crate::image::{OutOfMemory, Rows, Texels};
 use crate::simd::*;
+
+/// In bytes: enough for 64 by 64 texels.
+const SMALL_TEXTURE: usize = 17 << 10;
+/// A small texture is asked for whole if it has no more bytes than this for each stamp drawn with it.
+const WORTH_A_STAMP: usize = 512;
 
 /// An immutable snapshot of a complete texture.
 #[derive(Debug)]
 pub struct Sampler {
     parameters: Parameters,
-    images: Vec<Texels>,
+    images: SmallVec<[Texels; 1]>,
+    /// The texels, if they are one small image.
+    small: Rows,
     /// Levels in each face.
     levels: usize,
     axes: [Axis; 3],
@@ -110,7 +118,10 @@ impl Sampler {
         let opaque = parameters.content == Content::Color
             && images.iter().all(Texels::is_opaque)
             && (parameters.border_texel >> 24 == 0xff || !axes.iter().any(Axis::reaches_border_color));
-        Ok(Self { parameters, images, levels, axes, opaque, octaves: OnceLock::new() })
+        let small =
+            Some(images[0].memory()).filter(|rows| images.len() == 1 && rows.bytes() <= SMALL_TEXTURE);
+        let (images, small) = (images.into_iter().collect(), small.unwrap_or_default());
+        Ok(Self { parameters, images, small, levels, axes, opaque, octaves: OnceLock::new() })
     }
 
     pub fn parameters(&self) -> &Parameters {
@@ -121,6 +132,16 @@ impl Sampler {
     #[inline]
     pub fn is_opaque(&self) -> bool {
         self.opaque
+    }
+
+    /// Prepares for a draw of `stamps`, and gives the texels that are worth asking for before it begins.
+    /// Sprites and glyphs are over too soon for the requests of a look-up itself to help.
+    #[inline]
+    pub fn expect(&self, stamps: usize) -> Option<Rows> {
+        if !self.images.spilled() {
+            self.images[0].ask_for_header();
+        }
+        Some(self.small).filter(|rows| (1..=stamps * WORTH_A_STAMP).contains(&rows.bytes()))
     }
 
     /// How many of s, t and r a look-up reads.

@@ -29,7 +29,7 @@ use super::matrix::MatrixMode;
 use super::names::NameTable;
 use super::{Context, Dirty, Error, GlEnum, Result, Value, consts::*};
 use crate::gl::debug::{ObjectKind, Warning};
-use crate::image::saturate;
+use crate::image::{ask_for, saturate};
 use crate::raster::{TEXTURE_UNITS, TextureUnit};
 use crate::sample::{MAX_ANISOTROPY, MAX_LOD_BIAS};
 use crate::shader::limits::IMAGE_UNITS;
@@ -219,13 +219,13 @@ impl Context {
         }
         let texture = match name {
             0 => self.textures.defaults[slot].clone(),
-            _ => self
-                .shared
-                .textures
-                .names
-                .lock()
-                .get_or_insert_with(name, || Texture::new(name, target))
-                .clone(),
+            _ => {
+                let mut names = self.shared.textures.names.lock();
+                let texture = names.get_or_insert_with(name, || Texture::new(name, target));
+                // The next draw would wait for its parts one after another.
+                ask_for(&**texture);
+                texture.clone()
+            }
         };
         if texture.target != target {
             return Err(Error::InvalidOperation("the texture was first bound to another target"));
