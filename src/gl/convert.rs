@@ -2,7 +2,7 @@
 
 use super::{Error, GlEnum, Result, command::enumerant, enum_name};
 use crate::simd::baseline;
-use crate::vertex::{self, Component as _};
+use crate::vertex::{self, Component as _, padded};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u64x4};
 use std::hint::black_box;
@@ -102,22 +102,6 @@ impl Component for u8 {
         padded(given, |byte| TABLE[usize::from(byte)])
     }
 }
-
-#[inline(always)]
-fn padded<T: Copy, const N: usize>(given: [T; N], convert: impl Fn(T) -> f32) -> [f32; 4] {
-    let component = |index: usize, default| if index < N { convert(given[index]) } else { default };
-    let value = [component(0, 0.0), component(1, 0.0), component(2, 0.0), component(3, 1.0)];
-    bytemuck::cast::<Register, _>(bytemuck::cast(value))
-}
-
-// Going through a vector type makes the compiler store an attribute whole. A load of four floats that were
-// stored one by one has to wait until all four stores reach the cache.
-#[cfg(target_arch = "x86")]
-type Register = std::arch::x86::__m128;
-#[cfg(target_arch = "x86_64")]
-type Register = std::arch::x86_64::__m128;
-#[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-type Register = [f32; 4];
 
 /// A vertex attribute whose integers stand for themselves.
 #[inline(always)]

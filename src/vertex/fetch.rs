@@ -47,6 +47,29 @@ components! {
     f64: |c| c as f32;
 }
 
+/// Four floats, where those not given are from (0, 0, 0, 1).
+#[inline(always)]
+pub fn padded<T: Copy, const N: usize>(given: [T; N], convert: impl Fn(T) -> f32) -> [f32; 4] {
+    let component = |index: usize, default| if index < N { convert(given[index]) } else { default };
+    let value = [component(0, 0.0), component(1, 0.0), component(2, 0.0), component(3, 1.0)];
+    bytemuck::cast::<Register, _>(bytemuck::cast(value))
+}
+
+// Going through a vector type makes the compiler store an attribute whole. A load of four floats that were
+// stored one by one has to wait until all four stores reach the cache.
+#[cfg(target_arch = "x86")]
+type Register = std::arch::x86::__m128;
+#[cfg(target_arch = "x86_64")]
+type Register = std::arch::x86_64::__m128;
+#[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+type Register = [f32; 4];
+
+#[inline(always)]
+fn convert<T: Component, const SIZE: usize>(bytes: &[u8], normalized: bool) -> [f32; 4] {
+    let element: [T; SIZE] = bytemuck::pod_read_unaligned(&bytes[..size_of::<[T; SIZE]>()]);
+    if normalized { padded(element, T::to_normalized) } else { padded(element, T::to_float) }
+}
+
 /// The vertices of a draw that a piece uses.
 #[derive(Clone)]
 pub enum Selection<'a> {
@@ -56,8 +79,13 @@ pub enum Selection<'a> {
 
 impl Stream<'_> {
     /// One element, as a draw would read it.
-    #[inline]
+    #[inline(always)]
     pub fn element(&self, number: usize) -> [f32; 4] {
+        if self.scalar == Scalar::F32 { self.element_as::<f32>(number) } else { self.any_element(number) }
+    }
+
+    #[inline(never)]
+    fn any_element(&self, number: usize) -> [f32; 4] {
         match self.scalar {
             Scalar::I8 => self.element_as::<i8>(number),
             Scalar::U8 => self.element_as::<u8>(number),
@@ -70,17 +98,23 @@ impl Stream<'_> {
         }
     }
 
+    #[inline(always)]
     fn element_as<T: Component>(&self, number: usize) -> [f32; 4] {
-        let mut value = [0.0, 0.0, 0.0, f32::from(self.size < 4)];
-        let rest = self.bytes.get(number.saturating_mul(self.stride)..).unwrap_or_default();
-        let element = rest.get(..usize::from(self.size) * size_of::<T>()).unwrap_or_default();
-        for (i, value) in value.iter_mut().enumerate() {
-            if let Some(bytes) = element.get(i * size_of::<T>()..(i + 1) * size_of::<T>()) {
-                let component: T = bytemuck::pod_read_unaligned(bytes);
-                *value = if self.normalized { component.to_normalized() } else { component.to_float() };
-            }
+        let offset = number.saturating_mul(self.stride);
+        match self.size {
+            1 => self.element_at::<T, 1>(offset),
+            2 => self.element_at::<T, 2>(offset),
+            3 => self.element_at::<T, 3>(offset),
+            _ => self.element_at::<T, 4>(offset),
         }
-        value
+    }
+
+    #[inline(always)]
+    fn element_at<T: Component, const SIZE: usize>(&self, offset: usize) -> [f32; 4] {
+        match self.bytes.get(offset..) {
+            Some(rest) if rest.len() >= size_of::<[T; SIZE]>() => convert::<T, SIZE>(rest, self.normalized),
+            _ => padded([0.0; SIZE], |zero| zero),
+        }
     }
 
     /// Appends the selected elements.
@@ -142,23 +176,17 @@ impl Stream<'_> {
     ) {
         let Self { bytes, stride, normalized, .. } = *self;
         let length = size_of::<[T; SIZE]>();
-        let convert = |element: &[u8]| {
-            let element: [T; SIZE] = bytemuck::pod_read_unaligned(&element[..length]);
-            let value =
-                |i: usize| if normalized { element[i].to_normalized() } else { element[i].to_float() };
-            std::array::from_fn(|i| if i < SIZE { value(i) } else { f32::from(u8::from(i == 3)) })
-        };
         let offset =
             |number: u64| usize::try_from(number.saturating_mul(stride as u64)).unwrap_or(usize::MAX);
-        let checked = |number: u64| match bytes.get(offset(number)..) {
-            Some(rest) if rest.len() >= length => convert(rest),
-            _ => std::array::from_fn(|i| f32::from(u8::from(i == 3 && SIZE < 4))),
-        };
+        let this = *self;
+        let checked = move |number: u64| this.element_at::<T, SIZE>(offset(number));
         match selection {
             Selection::Range(range) => {
                 match bytes.get(offset(range.start)..offset(range.end - 1).saturating_add(length)) {
-                    Some(all) => out
-                        .extend((0..(range.end - range.start) as usize).map(|i| convert(&all[i * stride..]))),
+                    Some(all) => out.extend(
+                        (0..(range.end - range.start) as usize)
+                            .map(|i| convert::<T, SIZE>(&all[i * stride..], normalized)),
+                    ),
                     None => out.extend(range.clone().map(checked)),
                 }
             }

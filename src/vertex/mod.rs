@@ -22,7 +22,7 @@ mod varyings;
 
 pub use emit::{Destination, rasterize};
 pub use feedback::{Detail, Reported, Shaded, Visible, feedback};
-pub use fetch::Component;
+pub use fetch::{Component, padded};
 pub use input::*;
 pub use light::Lamp;
 pub use needs::Needs;

@@ -53,9 +53,14 @@ fn clipped(bytes: &[u8], start: usize, length: usize) -> &[u8] {
     &rest[..length.min(rest.len())]
 }
 
+#[inline(always)]
+fn attribute_of(slot: Attribute) -> Attribute {
+    if slot == GENERIC_POSITION { Attribute::POSITION } else { slot }
+}
+
 impl Array {
     /// `count` elements from `first` on, or as many as its buffer has. `stored` is that buffer's contents.
-    #[inline]
+    #[inline(always)]
     fn stream<'a>(
         &self,
         slot: Attribute,
@@ -72,8 +77,18 @@ impl Array {
             None if self.orphaned || pointer == 0 => &[],
             None => memory.bytes(first.wrapping_mul(stride).wrapping_add(pointer), length),
         };
-        let attribute = if slot == GENERIC_POSITION { Attribute::POSITION } else { slot };
-        Stream { attribute, bytes, stride, scalar, size, normalized }
+        Stream { attribute: attribute_of(slot), bytes, stride, scalar, size, normalized }
+    }
+
+    #[inline(never)]
+    fn stored_element(
+        &self,
+        slot: Attribute,
+        index: usize,
+        buffer: &Buffer,
+        memory: &impl ClientMemory,
+    ) -> Result<[f32; 4]> {
+        Ok(self.stream(slot, [index, 1], Some(&buffer.read()?.bytes), memory).element(0))
     }
 }
 
@@ -221,14 +236,18 @@ impl Context {
 
     pub fn array_element(&mut self, memory: &impl ClientMemory, index: usize) -> Result {
         let (position, others) = self.arrays.bound.in_use();
-        let mut values = ArrayVec::<_, { Attribute::COUNT }>::new();
-        for slot in others.iter().chain(position) {
-            let array = &self.arrays.bound.arrays[slot.slot()];
-            let store = array.buffer.as_deref().map(Buffer::read).transpose()?;
-            let stream = array.stream(slot, [index, 1], store.as_ref().map(|store| &store.bytes[..]), memory);
-            values.push((stream.attribute, stream.element(0)));
+        let slots = || others.iter().chain(position);
+        // A mapped buffer rejects the call before any value is set.
+        for slot in slots() {
+            self.arrays.bound.arrays[slot.slot()].buffer.as_deref().map(Buffer::read).transpose()?;
         }
-        for &(attribute, value) in &values {
+        for slot in slots() {
+            let array = &self.arrays.bound.arrays[slot.slot()];
+            let value = match &array.buffer {
+                None => array.stream(slot, [index, 1], None, memory).element(0),
+                Some(buffer) => array.stored_element(slot, index, buffer, memory)?,
+            };
+            let attribute = attribute_of(slot);
             if let Some(compiler) = &mut self.lists.compiler {
                 compiler.add_value(attribute, value);
             }

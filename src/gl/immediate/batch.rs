@@ -9,6 +9,8 @@ use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run, Scalar
 const CAPACITY: usize = 1 << 14;
 /// Leaves room for the vertex that closes a line loop.
 const LIMIT: usize = CAPACITY - Attribute::COUNT;
+/// Copying up to this many vertices one by one costs less than a draw of their own.
+pub const TINY: usize = 24;
 
 pub type Streams<'a> = ArrayVec<Stream<'a>, { Attribute::COUNT }>;
 
@@ -167,7 +169,7 @@ impl Batch {
         self.note(attribute, value);
     }
 
-    /// Copies whole primitives in, unless there is no room or the vertices already here would pay for it.
+    /// Copies a [`TINY`] draw in, unless there is no room or the vertices already here would pay for it.
     pub fn take(&mut self, geometry: &Geometry<'_>, vertices: usize, current: &Current) -> bool {
         let Geometry { streams, indices, runs, .. } = *geometry;
         let others = streams[1..].iter().map(|stream| stream.attribute);
@@ -177,16 +179,20 @@ impl Batch {
             return false;
         }
         AttributeSet(new).iter().for_each(|attribute| self.widen(attribute, current[attribute.slot()]));
-        let mut streams = streams.iter().peekable();
+        let mut elements = ArrayVec::<usize, TINY>::new();
+        runs.iter()
+            .for_each(|run| Indices::elements(indices, run).for_each(|element| elements.push(element)));
+        let (mut streams, room_for) = (streams.iter().peekable(), &mut self.values[self.used..room]);
         for (place, attribute) in self.varying.with(Attribute::POSITION).iter().enumerate() {
-            let column = self.values[self.used + place..].iter_mut().step_by(self.width).take(vertices);
+            let at = |vertex: usize| vertex * self.width + place;
             match streams.next_if(|stream| stream.attribute == attribute) {
-                Some(stream) => {
-                    let elements = runs.iter().flat_map(|run| Indices::elements(indices, run));
-                    column.zip(elements).for_each(|(value, element)| *value = stream.element(element));
+                Some(&stream) => {
+                    for (vertex, &element) in elements.iter().enumerate() {
+                        room_for[at(vertex)] = stream.element(element);
+                    }
                     self.with_w.0 |= u64::from(stream.size == 4) << attribute.0;
                 }
-                None => column.for_each(|value| *value = current[attribute.slot()]),
+                None => (0..vertices).for_each(|vertex| room_for[at(vertex)] = current[attribute.slot()]),
             }
         }
         for run in runs {

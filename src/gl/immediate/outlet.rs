@@ -3,14 +3,12 @@
 use glam::Vec3;
 
 use super::Immediate;
+use super::batch::TINY;
 use crate::gl::arrays::VertexArray;
 use crate::gl::render_mode::RenderMode;
 use crate::gl::{Context, Result};
 use crate::queue::Queue;
 use crate::vertex::{Draw, Indices, Run, Stream};
-
-/// Copying up to this many vertices one by one costs less than a draw of their own.
-const TINY: usize = 24;
 
 /// A draw, but for the current values.
 #[derive(Clone, Copy)]

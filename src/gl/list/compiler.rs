@@ -33,7 +33,7 @@ pub struct Compiler {
 }
 
 /// The attributes that a command sets, if that is all that it does and it cannot fail.
-#[inline]
+#[inline(always)]
 fn values_set(command: &Command) -> Option<(AttributeSet, [f32; 4])> {
     let (attribute, value) = match *command {
         Command::Vertex(value) => (Attribute::POSITION, value),
@@ -89,7 +89,7 @@ impl Compiler {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, step: Step) -> Result {
         self.steps.try_reserve(1)?;
         self.steps.push(step);
@@ -145,7 +145,7 @@ impl Compiler {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn add_value(&mut self, attribute: Attribute, value: [f32; 4]) {
         self.attempt(|this| match this.begin {
             // This vertex belongs to a primitive that began elsewhere.
@@ -154,10 +154,19 @@ impl Compiler {
         });
     }
 
+    /// Inlined where the kind of command is known, so that a vertex never takes the form of one.
+    #[inline(always)]
     pub fn add_command(&mut self, command: Command) {
-        if let Some((attributes, value)) = values_set(&command) {
-            return attributes.iter().for_each(|attribute| self.add_value(attribute, value));
+        match values_set(&command) {
+            Some((attributes, value)) => {
+                attributes.iter().for_each(|attribute| self.add_value(attribute, value))
+            }
+            None => self.add_step(command),
         }
+    }
+
+    #[inline(never)]
+    fn add_step(&mut self, command: Command) {
         let _mode = crate::fpu::Mode::enter();
         self.attempt(|this| match (&command, this.begin) {
             (&Command::Begin(mode), None) => match Mode::try_from_gl(mode) {
@@ -179,7 +188,7 @@ impl Compiler {
         let attributes = with_all(self.known, recent());
         // Without a vertex there is no mesh, and an attribute first set after one has no value for it yet.
         let whole = attributes == with_all(self.known, before_vertices()).with(Attribute::POSITION)
-            && before_vertices().count() < recent().count();
+            && recent().any(|(attribute, _)| attribute == Attribute::POSITION);
         let (true, &Step::Begin(mode)) = (whole, &self.steps[begin]) else {
             return self.push_opaque(Step::Command(Command::End));
         };

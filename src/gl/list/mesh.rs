@@ -64,7 +64,7 @@ impl MeshBuilder {
     }
 
     /// Adds a vertex: a value for each attribute, lowest slot first.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, vertex: impl Iterator<Item = [f32; 4]>) -> Result {
         self.values.try_reserve(self.columns.len())?;
         self.vertices = self.vertices.checked_add(1).ok_or(Error::OutOfMemory)?;
@@ -93,10 +93,12 @@ impl MeshBuilder {
         let columns: Box<[_]> = self.columns.iter().filter(|column| column.varies).copied().collect();
         let width = columns.iter().map(|column| usize::from(column.size)).sum();
         let mut floats = Vec::new();
-        floats.try_reserve_exact(width * self.vertices as usize)?;
+        floats.try_reserve_exact(width * self.vertices as usize + 4)?;
         for vertex in self.values.chunks_exact(self.columns.len()) {
             for (column, value) in self.columns.iter().zip(vertex).filter(|(column, _)| column.varies) {
-                floats.extend_from_slice(&value[..column.size.into()]);
+                // A copy of constant length needs no call.
+                floats.extend_from_slice(value);
+                floats.truncate(floats.len() + usize::from(column.size) - 4);
             }
         }
         let indices = merge_duplicates(&mut floats, width)?;
@@ -142,8 +144,9 @@ fn merge_duplicates(floats: &mut Vec<f32>, width: usize) -> Result<IndexList> {
             |hash: u64, &word| (hash.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let place = (vertex.iter().fold(0, mix) >> 48) as usize & (latest.len() - 1);
         let candidate = latest[place] as usize;
+        let is_same = |earlier: &[u32]| earlier.iter().zip(vertex).all(|(a, b)| a == b);
         if distinct - candidate > REACH
-            || kept.get(candidate * width..(candidate + 1) * width) != Some(vertex)
+            || !kept.get(candidate * width..(candidate + 1) * width).is_some_and(is_same)
         {
             kept.extend_from_slice(vertex);
             latest[place] = distinct as u32;

@@ -128,7 +128,7 @@ impl Context {
     }
 
     /// Adds a command to the open list.
-    #[inline(never)]
+    #[inline(always)]
     pub fn record(&mut self, command: Command) {
         if let Some(compiler) = &mut self.lists.compiler {
             compiler.add_command(command);

@@ -124,9 +124,13 @@ impl Textures {
 #[derive(Clone, Copy)]
 pub struct TextureEnables([u8; IMAGE_UNITS], bool);
 
-/// What `GL_TEXTURE_BIT` saves of texturing: the units, each with the parameters of its textures.
+/// What `GL_TEXTURE_BIT` saves of texturing.
 pub struct SavedTextures {
-    units: Vec<(Unit, [Parameters; TARGETS])>,
+    environments: Vec<Environment>,
+    /// The bindings that are not to a default texture, in order, each with its unit.
+    named: Vec<(usize, Arc<Texture>, Parameters)>,
+    /// Those of each default texture that some unit has bound.
+    defaults: [Option<Parameters>; TARGETS],
     enables: TextureEnables,
 }
 
@@ -391,30 +395,52 @@ impl Context {
     }
 
     pub(super) fn save_textures(&self) -> SavedTextures {
-        let saved =
-            |unit: &Unit| (unit.clone(), unit.bound.each_ref().map(|texture| texture.lock().parameters));
+        let (Textures { units, defaults, .. }, mut named) = (&self.textures, Vec::new());
+        for (index, unit) in units.iter().enumerate() {
+            for texture in unit.bound.iter().filter(|texture| texture.name != 0) {
+                named.push((index, texture.clone(), texture.lock().parameters));
+            }
+        }
+        let is_bound = |slot: usize| units.iter().any(|unit| unit.bound[slot].name == 0);
         SavedTextures {
-            units: self.textures.units.iter().map(saved).collect(),
+            environments: units.iter().map(|unit| unit.environment).collect(),
+            named,
+            defaults: std::array::from_fn(|slot| is_bound(slot).then(|| defaults[slot].lock().parameters)),
             enables: self.texture_enables(),
+        }
+    }
+
+    fn restore_parameters(&mut self, texture: &Arc<Texture>, parameters: &Parameters) {
+        if texture.lock().parameters != *parameters {
+            self.change_texture(texture).parameters = *parameters;
         }
     }
 
     /// A texture that this context no longer knows by its name gives way to the default one.
     pub(super) fn restore_textures(&mut self, saved: &SavedTextures) {
         self.restore_texture_enables(saved.enables);
-        for (index, (unit, parameters)) in saved.units.iter().enumerate() {
-            if self.textures.units[index].environment != unit.environment {
-                self.change_unit(index).environment = unit.environment;
+        for (slot, parameters) in saved.defaults.iter().enumerate() {
+            if let Some(parameters) = parameters {
+                self.restore_parameters(&self.textures.defaults[slot].clone(), parameters);
             }
-            for (slot, (then, parameters)) in unit.bound.iter().zip(parameters).enumerate() {
-                let named = || self.shared.textures.get(then.name).filter(|now| Arc::ptr_eq(now, then));
-                let texture = (then.name != 0).then(named).flatten();
-                let texture = texture.unwrap_or_else(|| self.textures.defaults[slot].clone());
-                if texture.name == then.name && texture.lock().parameters != *parameters {
-                    self.change_texture(&texture).parameters = *parameters;
+        }
+        let mut named = saved.named.iter().peekable();
+        for (index, environment) in saved.environments.iter().enumerate() {
+            if self.textures.units[index].environment != *environment {
+                self.change_unit(index).environment = *environment;
+            }
+            for slot in 0..TARGETS {
+                let known = named
+                    .next_if(|(unit, then, _)| (*unit, then.target as usize) == (index, slot))
+                    .filter(|(_, then, _)| {
+                        self.shared.textures.get(then.name).is_some_and(|now| Arc::ptr_eq(&now, then))
+                    });
+                if let Some((_, texture, parameters)) = known {
+                    self.restore_parameters(texture, parameters);
                 }
-                if !Arc::ptr_eq(&self.textures.units[index].bound[slot], &texture) {
-                    self.change_unit(index).bound[slot] = texture;
+                let texture = known.map_or(&self.textures.defaults[slot], |(_, texture, _)| texture);
+                if !Arc::ptr_eq(&self.textures.units[index].bound[slot], texture) {
+                    self.change_unit(index).bound[slot] = texture.clone();
                 }
             }
         }
