@@ -158,8 +158,8 @@ pub trait Surface: Send {
     /// Makes the front buffer's memory for this size, in place of the last.
     fn image(&mut self, width: u32, height: u32) -> Option<Arc<dyn Store>>;
 
-    /// Shows the image of a [`Kind::Window`], and tells whether it could.
-    fn present(&mut self) -> bool {
+    /// Shows a part of the image of a [`Kind::Window`], and tells whether it could.
+    fn present(&mut self, _part: Rect) -> bool {
         true
     }
 
@@ -410,7 +410,7 @@ impl Drawable {
             frame.front_is_in(&frame.front_store);
             frame.buffers.end_frame();
             std::thread::sleep(state.pace.delay(Instant::now(), settings::get().max_fps));
-            self.present(&mut state, &frame);
+            self.present(&mut state, &frame, back.bounds());
         }
         Ok(frame.buffers)
     }
@@ -420,14 +420,20 @@ impl Drawable {
         let mut state = self.state.lock();
         let frame = self.follow(&mut state, queue)?;
         let front = &frame.buffers.front;
-        let changed = !front.is_stale() && resolve(queue, front, &*frame.front_store, Resolve::Changed);
+        let which = if self.kind == Kind::Window { Resolve::Touched } else { Resolve::Changed };
+        let drawn = if front.is_stale() {
+            Rect::default()
+        } else {
+            resolve(queue, front, &*frame.front_store, which)
+        };
+        let changed = !drawn.is_empty();
         queue.finish();
         state.holds_last_swap &= !changed;
         if changed {
             if !self.format.double_buffered {
                 frame.buffers.end_frame();
             }
-            self.present(&mut state, &frame);
+            self.present(&mut state, &frame, drawn);
         }
         if self.kind == Kind::Memory {
             frame.front_is_in(&frame.front_store);
@@ -505,22 +511,23 @@ impl Drawable {
         Ok(state.frame.insert(frame).clone())
     }
 
-    fn present(&self, state: &mut State, frame: &Frame) {
+    fn present(&self, state: &mut State, frame: &Frame, mut part: Rect) {
         if self.kind == Kind::Window {
             if let Some(gamma) = &state.gamma {
+                part = frame.buffers.front.bounds();
                 frame
                     .front_store
                     .access(&mut |from| frame.image.access(&mut |to| apply_gamma(gamma, &from, to)));
             }
-            if !state.surface.present() {
+            if !state.surface.present(part) {
                 log::line("the window system did not take a frame");
             }
         }
     }
 }
 
-fn resolve(queue: &mut Queue, plane: &Arc<Plane<u32>>, store: &dyn Store, which: Resolve) -> bool {
-    let mut written = false;
+fn resolve(queue: &mut Queue, plane: &Arc<Plane<u32>>, store: &dyn Store, which: Resolve) -> Rect {
+    let mut written = Rect::default();
     store.access(&mut |linear| written = queue.resolve(plane, linear, which));
     written
 }

@@ -15,7 +15,7 @@ pub enum Average {
 }
 
 /// The light that each sRGB byte stands for.
-pub static SRGB_TO_LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
+static SRGB_TO_LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|value| match value as f32 / 255.0 {
         dark if dark <= 0.04045 => dark / 12.92,
         light => libm::powf((light + 0.055) / 1.055, 2.4),

@@ -1,7 +1,8 @@
 //! Writes rows of colours, indices or depths as client pixels.
 
+use super::components::Components;
 use super::format::{round_wrapping, saturate};
-use super::{CHUNK, ClientLayout, DEPTH_MAX, DataType, Transfer, from_argb, swizzle};
+use super::{CHUNK, ClientLayout, DEPTH_MAX, DataType, Transfer, swizzle};
 use crate::simd::vectorized;
 
 /// Each writer takes `row`, the bytes that [`ClientLayout::row`] names, and a value for each of its pixels.
@@ -14,51 +15,55 @@ impl ClientLayout {
     }
 
     pub(super) fn pack_general_colors(&self, transfer: &Transfer, colors: &[u32], row: &mut [u8]) {
-        self.pack_components(colors, row, |colors, wide| {
-            wide.iter_mut().zip(colors).for_each(|(wide, color)| *wide = from_argb(*color));
+        self.pack_components(colors, row, &|colors, wide| {
+            vectorized(
+                #[inline(always)]
+                || wide.fill_with_argb(colors),
+            );
             transfer.colors(wide);
         });
     }
 
     /// Writes the colours that the pixel maps give to indices.
     pub fn pack_index_colors(&self, transfer: &Transfer, indices: &[u32], row: &mut [u8]) {
-        self.pack_components(indices, row, |indices, wide| {
-            wide.iter_mut().zip(indices).for_each(|(wide, index)| *wide = transfer.index_color(*index));
+        self.pack_components(indices, row, &|indices, wide| {
+            wide.fill(indices.len(), |i| transfer.index_color(indices[i]))
         });
     }
 
-    /// Conversion to luminance and the final conversion (section 4.3.2).
-    fn pack_components(&self, pixels: &[u32], row: &mut [u8], widen: impl Fn(&[u32], &mut [[f32; 4]])) {
-        let channels = self.format.channels();
-        let mut colors = [[0.0; 4]; CHUNK];
+    fn pack_components(&self, pixels: &[u32], row: &mut [u8], widen: &dyn Fn(&[u32], &mut Components)) {
+        let (mut colors, mut elements) = (Components::new(), [0.0; 4 * CHUNK]);
         for (pixels, bytes) in pixels.chunks(CHUNK).zip(row.chunks_mut(CHUNK * self.pixel_bytes())) {
-            let colors = &mut colors[..pixels.len()];
-            widen(pixels, colors);
-            if self.format.is_luminance() {
-                colors.iter_mut().for_each(|color| color[0] += color[1] + color[2]);
-            }
-            if self.data_type.fields().is_empty() {
-                let mut elements = [0.0; 4 * CHUNK];
-                for (first, &channel) in channels.iter().enumerate() {
-                    for (pixel, color) in elements.chunks_exact_mut(channels.len()).zip(&*colors) {
-                        pixel[first] = color[channel];
-                    }
-                }
-                let (scale, offset) = self.data_type.normalization();
-                self.data_type
-                    .write(&elements, bytes, |element| f64::from(saturate(element)) * scale + offset);
-            } else {
-                let mut words = [0u32; CHUNK];
-                for (&(shift, bits), &channel) in self.data_type.fields().iter().zip(channels) {
-                    let largest = f64::from((1u32 << bits) - 1);
-                    for (word, color) in words.iter_mut().zip(&*colors) {
-                        *word |= round_wrapping(f64::from(saturate(color[channel])) * largest) << shift;
-                    }
-                }
-                self.data_type.write(&words, bytes, f64::from);
-            }
+            widen(pixels, &mut colors);
+            vectorized(
+                #[inline(always)]
+                || self.convert(&mut colors, &mut elements, bytes),
+            );
         }
         self.swap(row);
+    }
+
+    /// Conversion to luminance and the final conversion (section 4.3.2).
+    #[inline(always)]
+    fn convert(&self, colors: &mut Components, elements: &mut [f32; 4 * CHUNK], bytes: &mut [u8]) {
+        let channels = self.format.channels();
+        if self.format.is_luminance() {
+            colors.sum_luminance();
+        }
+        if self.data_type.fields().is_empty() {
+            colors.interleave(channels, elements);
+            let (scale, offset) = self.data_type.normalization();
+            self.data_type.write(elements, bytes, |element| f64::from(saturate(element)) * scale + offset);
+        } else {
+            let mut words = [0u32; CHUNK];
+            for (&(shift, bits), &channel) in self.data_type.fields().iter().zip(channels) {
+                let largest = f64::from((1u32 << bits) - 1);
+                for (word, value) in words.iter_mut().zip(colors.channel(channel)) {
+                    *word |= round_wrapping(f64::from(saturate(*value)) * largest) << shift;
+                }
+            }
+            self.data_type.write(&words, bytes, f64::from);
+        }
     }
 
     /// Writes colour or stencil indices, masked to the type. A bitmap keeps the bits around the row.
@@ -99,10 +104,17 @@ impl ClientLayout {
         row: &mut [u8],
     ) {
         let (step, adjust) = (f64::from(largest).recip(), transfer.depth());
-        for ((unit, depth), stencil) in row.as_chunks_mut().0.iter_mut().zip(depths).zip(stencils) {
-            let depth = round_wrapping(adjust(f64::from(*depth) * step) * f64::from(DEPTH_MAX));
-            *unit = (depth << 8 | stencil & 0xff).to_ne_bytes();
-        }
+        let units = row.as_chunks_mut().0;
+        vectorized(
+            #[inline(always)]
+            move || {
+                for ((unit, depth), stencil) in units.iter_mut().zip(depths).zip(stencils) {
+                    let depth =
+                        round_wrapping(adjust(f64::from(*depth as i32) * step) * f64::from(DEPTH_MAX));
+                    *unit = (depth << 8 | stencil & 0xff).to_ne_bytes();
+                }
+            },
+        );
         self.swap(row);
     }
 }

@@ -46,12 +46,16 @@ pub enum Resolve {
     All,
     /// The memory still holds what this plane last wrote to it or loaded from it.
     Changed,
+    /// Those too that were cleared to the value that they had. A window may have lost it.
+    Touched,
 }
 
 /// The memory for one row of tiles.
 pub struct Band<'a> {
     linear: Linear<'a>,
     row: usize,
+    /// A rectangle around the tiles that were written to it.
+    pub written: Rect,
 }
 
 impl Linear<'_> {
@@ -67,7 +71,7 @@ impl Linear<'_> {
             (bytes, rest) = rest.split_at_mut(rest.len().min(lines * self.stride));
             let Self { width, stride, top_down, layout, .. } = *self;
             let linear = Linear { bytes, width, height: lines as u32, stride, top_down, layout };
-            bands.push(Band { linear, row });
+            bands.push(Band { linear, row, written: Rect::default() });
         }
         if self.top_down {
             bands.reverse();
@@ -182,7 +186,7 @@ impl<T: Value> Plane<T> {
     /// Gives up the pixels in the store, because all are about to be replaced.
     pub fn discard_store(&self) {
         if self.is_stale() && self.take_store().is_some() {
-            self.tiles.iter().for_each(|tile| tile.lock().forget_stored());
+            self.forget_stored();
         }
     }
 
@@ -210,6 +214,25 @@ impl<T: Value> Plane<T> {
         })?;
         self.tiles.iter().for_each(|tile| tile.lock().mark_stored());
         Ok(())
+    }
+
+    /// Has `store` copy a rectangle around the tiles that have changed since the last call.
+    pub fn store_changed(
+        &self,
+        store: impl FnOnce(Rect) -> Result<(), OutOfMemory>,
+    ) -> Result<(), OutOfMemory> {
+        let (columns, mut changed) = ((self.width as usize).div_ceil(TILE), Rect::default());
+        for (number, mut tile) in self.tiles.iter().map(Mutex::lock).enumerate() {
+            if !tile.is_stored() {
+                changed = changed.union(Rect::of_tile(number % columns, number / columns));
+                tile.mark_stored();
+            }
+        }
+        store(changed.intersect(self.bounds())).inspect_err(|_| self.forget_stored())
+    }
+
+    fn forget_stored(&self) {
+        self.tiles.iter().for_each(|tile| tile.lock().forget_stored());
     }
 
     /// Calls `visit(y, tiles, row)` for each row of `rect`, with the locked tiles that it crosses.
@@ -279,9 +302,15 @@ impl Plane<u32> {
             return false;
         }
         let mut tile = self.tile(column, band.row);
-        if which == Resolve::Changed && tile.is_stored() {
+        let is_due = match which {
+            Resolve::All => true,
+            Resolve::Changed => !tile.is_stored(),
+            Resolve::Touched => tile.is_touched(),
+        };
+        if !is_due {
             return false;
         }
+        band.written = band.written.union(Rect::of_tile(column, band.row).intersect(self.bounds()));
         let (layout, mut row) = (linear.layout, [0; TILE]);
         let paired = if layout.is_none() && width.is_multiple_of(8) { height & !1 } else { 0 };
         dispatch!(Isa::chosen(), simd => resolve_pairs(simd, &tile, x, [width, paired], linear));

@@ -56,6 +56,23 @@ impl Rect {
         (self.left..self.right).contains(&x) && (self.bottom..self.top).contains(&y)
     }
 
+    /// The least rectangle that holds both.
+    pub fn union(self, other: Self) -> Self {
+        if self.is_empty() || other.is_empty() {
+            return if self.is_empty() { other } else { self };
+        }
+        Self {
+            left: self.left.min(other.left),
+            bottom: self.bottom.min(other.bottom),
+            right: self.right.max(other.right),
+            top: self.top.max(other.top),
+        }
+    }
+
+    pub(super) fn of_tile(column: usize, row: usize) -> Self {
+        Self::new((column * TILE) as i32, (row * TILE) as i32, TILE as i32, TILE as i32)
+    }
+
     #[inline]
     pub fn intersect(self, other: Self) -> Self {
         Self {

@@ -84,6 +84,13 @@ pub(super) fn unpack(layout: &ClientLayout, row: &[u8], out: &mut [u32]) -> bool
                 (Rgb, U8) => unpack_triples(row, out, [2, 1, 0]),
                 (Bgr, U8) => unpack_triples(row, out, [0, 1, 2]),
                 (Luminance, U8) => map_units(row, out, |[l]| (u32::from(l) * GREY) | OPAQUE),
+                (Luminance, U16) => {
+                    map_units(row, out, |b| ((u32::from(u16::from_ne_bytes(b)) + 128) / 257 * GREY) | OPAQUE);
+                }
+                (Luminance, F32) => map_units(row, out, |b| {
+                    let l = f32::from_ne_bytes(b);
+                    to_argb([l, l, l, 1.0])
+                }),
                 (LuminanceAlpha, U8) => {
                     map_units(row, out, |[l, a]| (u32::from(l) * GREY) | u32::from(a) << 24)
                 }

@@ -67,6 +67,8 @@ pub struct Tile<T> {
     stamps: Option<Box<Stamps<T>>>,
     /// What linear memory is known to hold.
     stored: Option<Content<T>>,
+    /// It was cleared after it was stored.
+    cleared: bool,
 }
 
 impl Tile<u32> {
@@ -125,12 +127,12 @@ fn fill<T: Value>(stamps: &mut Stamps<T>, value: T) {
 
 impl<T: Value> Tile<T> {
     pub fn new(value: T) -> Self {
-        Self { content: Content::Uniform(value), stamps: None, stored: None }
+        Self { content: Content::Uniform(value), stamps: None, stored: None, cleared: false }
     }
 
     #[inline]
     pub fn clear(&mut self, value: T) {
-        self.content = Content::Uniform(value);
+        (self.content, self.cleared) = (Content::Uniform(value), true);
     }
 
     /// The value of every pixel, if the tile is still as it was cleared.
@@ -171,8 +173,12 @@ impl<T: Value> Tile<T> {
         self.stored == Some(self.content)
     }
 
+    pub(super) fn is_touched(&self) -> bool {
+        self.cleared || !self.is_stored()
+    }
+
     pub(super) fn mark_stored(&mut self) {
-        self.stored = Some(self.content);
+        (self.stored, self.cleared) = (Some(self.content), false);
     }
 
     pub(super) fn forget_stored(&mut self) {

@@ -1,5 +1,6 @@
 //! The pixel transfer operations: scale and bias, index arithmetic and the pixel maps (section 3.6.5).
 
+use super::components::Components;
 use super::format::{round_wrapping, saturate};
 use super::{from_argb, to_argb};
 use crate::simd::vectorized;
@@ -55,9 +56,8 @@ impl TransferModes {
     };
 
     #[inline(always)]
-    fn scaled(&self, color: [f32; 4]) -> [f32; 4] {
-        let component = |c: usize| color[c] * self.scale[c] + self.bias[c];
-        [component(0), component(1), component(2), component(3)]
+    fn scaled(&self, channel: usize, value: f32) -> f32 {
+        value * self.scale[channel] + self.bias[channel]
     }
 }
 
@@ -125,42 +125,55 @@ impl Transfer {
     }
 
     /// Scale, bias and the component maps. The result is not clamped.
-    #[inline]
-    pub fn colors(&self, colors: &mut [[f32; 4]]) {
+    pub(super) fn colors(&self, colors: &mut Components) {
         if self.keeps_colors() {
             return;
         }
-        for color in colors.iter_mut() {
-            *color = self.modes.scaled(*color);
-        }
-        if self.modes.map_color {
-            for c in 0..4 {
-                let map = self.map_at(PixelMap::RedToRed as usize + c);
-                let last = (map.len() - 1) as f64;
-                for color in colors.iter_mut() {
-                    color[c] = map[round_wrapping(f64::from(saturate(color[c])) * last) as usize];
-                }
-            }
+        for channel in 0..4 {
+            let (values, modes) = (colors.channel(channel), self.modes);
+            let map = self.modes.map_color.then(|| self.map_at(PixelMap::RedToRed as usize + channel));
+            vectorized(
+                #[inline(always)]
+                move || {
+                    values.iter_mut().for_each(|value| *value = modes.scaled(channel, *value));
+                    let Some(map) = map else { return };
+                    let (last, mut entries) = ((map.len() - 1) as f64, [0; super::CHUNK]);
+                    for (entry, value) in entries.iter_mut().zip(&*values) {
+                        *entry = round_wrapping(f64::from(saturate(*value)) * last);
+                    }
+                    values.iter_mut().zip(&entries).for_each(|(value, &entry)| *value = map[entry as usize]);
+                },
+            );
         }
     }
 
-    /// [`Self::colors`] on colours that come from and go to eight bits.
+    /// Scale, bias and the component maps, on colours that come from and go to eight bits.
     pub fn argb(&self, colors: &mut [u32]) {
         if self.keeps_colors() {
             return;
         }
         let modes = self.modes;
         if !modes.map_color {
+            let scaled = move |color: [f32; 4]| {
+                let component = |channel: usize| modes.scaled(channel, color[channel]);
+                [component(0), component(1), component(2), component(3)]
+            };
             return vectorized(
                 #[inline(always)]
-                || colors.iter_mut().for_each(|color| *color = to_argb(modes.scaled(from_argb(*color)))),
+                || colors.iter_mut().for_each(|color| *color = to_argb(scaled(from_argb(*color)))),
             );
         }
-        let mut wide = [[0.0; 4]; super::CHUNK];
-        for chunk in colors.chunks_mut(wide.len()) {
-            wide.iter_mut().zip(&*chunk).for_each(|(wide, color)| *wide = from_argb(*color));
-            self.colors(&mut wide[..chunk.len()]);
-            chunk.iter_mut().zip(&wide).for_each(|(color, wide)| *color = to_argb(*wide));
+        let mut wide = Components::new();
+        for chunk in colors.chunks_mut(super::CHUNK) {
+            vectorized(
+                #[inline(always)]
+                || wide.fill_with_argb(chunk),
+            );
+            self.colors(&mut wide);
+            vectorized(
+                #[inline(always)]
+                || wide.write_argb(chunk),
+            );
         }
     }
 

@@ -1,7 +1,8 @@
 //! Reads rows of client pixels as colours, indices or depths.
 
+use super::components::Components;
 use super::format::round_wrapping;
-use super::{CHUNK, ClientLayout, DataType, Format, OutOfMemory, Transfer, swizzle, to_argb};
+use super::{CHUNK, ClientLayout, DataType, Format, OutOfMemory, Transfer, swizzle};
 use crate::simd::vectorized;
 
 /// An image to read: `bytes` holds at least `layout.len()` bytes.
@@ -29,42 +30,49 @@ impl Source<'_> {
     }
 
     pub(super) fn general_colors(&self, transfer: &Transfer, row: &[u8], out: &mut [u32]) {
-        let mut colors = [[0.0; 4]; CHUNK];
+        let (mut colors, mut elements) = (Components::new(), [0.0; 4 * CHUNK]);
         self.for_chunks(row, out, |bytes, out| {
-            let colors = &mut colors[..out.len()];
-            self.components(bytes, colors);
-            transfer.colors(colors);
-            out.iter_mut().zip(colors).for_each(|(out, color)| *out = to_argb(*color));
+            vectorized(
+                #[inline(always)]
+                || self.components(bytes, out.len(), &mut elements, &mut colors),
+            );
+            transfer.colors(&mut colors);
+            vectorized(
+                #[inline(always)]
+                || colors.write_argb(out),
+            );
         });
     }
 
     /// Conversion to floating point, from luminance, and to RGBA (section 3.6.4).
-    fn components(&self, bytes: &[u8], colors: &mut [[f32; 4]]) {
+    #[inline(always)]
+    fn components(
+        &self,
+        bytes: &[u8],
+        count: usize,
+        elements: &mut [f32; 4 * CHUNK],
+        colors: &mut Components,
+    ) {
         let ClientLayout { format, data_type, .. } = self.layout;
         let channels = format.channels();
-        colors.fill([0.0, 0.0, 0.0, 1.0]);
+        colors.fill(count, |_| [0.0, 0.0, 0.0, 1.0]);
         if data_type.fields().is_empty() {
             let (scale, offset) = data_type.normalization();
             let step = scale.recip();
-            let mut elements = [0.0; 4 * CHUNK];
-            data_type.read(bytes, &mut elements, |stored| ((stored - offset) * step) as f32);
-            for (first, &channel) in channels.iter().enumerate() {
-                for (color, pixel) in colors.iter_mut().zip(elements.chunks_exact(channels.len())) {
-                    color[channel] = pixel[first];
-                }
-            }
+            data_type.read(bytes, elements, |stored| ((stored - offset) * step) as f32);
+            colors.deinterleave(channels, elements);
         } else {
             let mut words = [0; CHUNK];
             data_type.read(bytes, &mut words, round_wrapping);
             for (&(shift, bits), &channel) in data_type.fields().iter().zip(channels) {
                 let largest = (1u32 << bits) - 1;
-                for (color, word) in colors.iter_mut().zip(words) {
-                    color[channel] = (word >> shift & largest) as f32 / largest as f32;
+                for (value, word) in colors.channel(channel).iter_mut().zip(&words) {
+                    *value = f32::from((word >> shift & largest) as u16) / largest as f32;
                 }
             }
         }
         if format.is_luminance() {
-            colors.iter_mut().for_each(|color| *color = [color[0], color[0], color[0], color[3]]);
+            colors.spread_luminance();
         }
     }
 

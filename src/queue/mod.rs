@@ -18,7 +18,7 @@ use pass::Delivery;
 use schedule::{Schedule, Scratch};
 
 use crate::image::tile::TILE;
-use crate::image::{Linear, OutOfMemory, Plane, Resolve, Rows, make_room};
+use crate::image::{Linear, OutOfMemory, Plane, Rect, Resolve, Rows, make_room};
 use crate::pool::Pool;
 pub use crate::raster::Pixels;
 use crate::raster::{self, Clear, Target};
@@ -286,8 +286,8 @@ impl Queue {
     }
 
     /// Finishes, and writes `plane` to `linear` tile by tile on all threads. A stale plane is loaded
-    /// first, so skip the call if `linear` is its store. Says whether anything was written.
-    pub fn resolve(&mut self, plane: &Arc<Plane<u32>>, mut linear: Linear<'_>, which: Resolve) -> bool {
+    /// first, so skip the call if `linear` is its store. Gives a rectangle around what was written.
+    pub fn resolve(&mut self, plane: &Arc<Plane<u32>>, mut linear: Linear<'_>, which: Resolve) -> Rect {
         self.submit(false);
         if plane.load().is_err() {
             self.fault = Some(Fault::OutOfMemory);
@@ -303,7 +303,7 @@ impl Queue {
         };
         self.schedule.loan.lend(&resolve_tile, || self.schedule.finish(Some(delivery), &mut self.scratch));
         (self.busy, self.resolved_last) = (false, written.into_inner());
-        self.resolved_last > 0
+        bands.into_iter().fold(Rect::default(), |all, band| all.union(band.into_inner().written))
     }
 
     /// Finishes, then does `work` on each of `parts`, on all threads if `pixels` in all repay that.

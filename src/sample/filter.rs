@@ -3,7 +3,6 @@
 use super::address::{Place, Plan};
 use super::fetch::Fetched;
 use super::{Compare, Content, DepthMode, Parameters, Samples};
-use crate::image::SRGB_TO_LINEAR;
 use crate::simd::*;
 
 const DEPTH_SCALE: f32 = 16_777_215.0;
@@ -59,14 +58,18 @@ fn decode<S: Simd>(texels: Ints<S>, content: Content, row: usize, reference: &La
         }
         Content::Depth { compare: None, .. } => texels.to_float::<Floats<S>>() / DEPTH_SCALE,
         _ if row == 3 => Color::unpack(texels).to_floats()[3],
-        _ => Floats::load_array(simd, to_linear(&texels.to_array(), 16 - 8 * row)),
+        _ => to_linear(texels >> (16 - 8 * row as u32) & 0xff),
     }
 }
 
-#[inline(never)]
-fn to_linear(texels: &[i32; LANES], shift: usize) -> [f32; LANES] {
-    let table = &*SRGB_TO_LINEAR;
-    texels.map(|texel| table[usize::from((texel >> shift) as u8)])
+/// The light that sRGB bytes stand for, to within 2 parts in 10^6 of white. A table would be read lane by lane.
+#[inline(always)]
+pub(super) fn to_linear<S: Simd>(bytes: Ints<S>) -> Floats<S> {
+    let x = bytes.to_float::<Floats<S>>() * (1.0 / 255.0);
+    let high = ((x * 0.060_746_62 - 0.272_167_56) * x + 0.536_006_15) * x - 0.656_729_9;
+    let low = ((x * 0.801_787_55 + 0.494_892_24) * x + 0.034_593_716) * x + 8.728_017e-4;
+    let square = x * x;
+    x.simd_le(0.04045).select(x * (1.0 / 12.92), (high * (square * square) + low).min(1.0))
 }
 
 #[inline(always)]

@@ -114,3 +114,14 @@ fn an_excerpt_samples_as_the_patched_pages_do() {
         }
     }
 }
+
+#[test]
+fn every_srgb_byte_gives_the_light_of_the_formula() {
+    let light = |byte: i32| filter::to_linear(Ints::splat(baseline(), byte))[0];
+    for byte in 0..256 {
+        let x = f64::from(byte) / 255.0;
+        let exact = if x <= 0.04045 { x / 12.92 } else { libm::pow((x + 0.055) / 1.055, 2.4) };
+        assert!((f64::from(light(byte)) - exact).abs() < 2e-6, "{byte}");
+    }
+    assert_eq!([light(0), light(255)], [0.0, 1.0]);
+}

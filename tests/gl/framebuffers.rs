@@ -42,6 +42,28 @@ fn what_is_drawn_to_a_texture_is_sampled() {
 }
 
 #[test]
+fn a_texture_keeps_each_small_drawing_in_its_place() {
+    const SIDE: usize = 150;
+    let (_context, mut expected) = (context(1, 1), vec![[5; 4]; SIDE * SIDE]);
+    unsafe {
+        glBindTexture(GL_TEXTURE_2D, 1);
+        upload(0, GL_RGBA, &expected);
+        glBindFramebuffer(GL_FRAMEBUFFER, 1);
+        glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 1, 0);
+        glDisable(GL_TEXTURE_2D);
+        for (x, y, value) in [(0, 0, 10), (149, 70, 20), (64, 149, 30), (149, 70, 40)] {
+            glViewport(x as i32, y as i32, 1, 1);
+            glColor4ub(value, value, value, value);
+            glRectf(-1.0, -1.0, 1.0, 1.0);
+            expected[y * SIDE + x] = [value; 4];
+            assert!(texels(0) == expected, "{x}, {y}");
+        }
+        glClear(GL_COLOR_BUFFER_BIT);
+    }
+    assert!(texels(0) == vec![[0; 4]; SIDE * SIDE]);
+}
+
+#[test]
 fn an_incomplete_framebuffer_is_neither_drawn_to_nor_read() {
     let _context = context(1, 1);
     unsafe {

@@ -58,6 +58,25 @@ static void a_single_buffer_is_shown_at_a_flush_and_at_a_release(void) {
     close_view(view);
 }
 
+static void a_flush_shows_what_was_drawn_and_leaves_the_rest_of_the_window(void) {
+    View view = open_view(200, 150, (int[]){GLX_RGBA, None});
+    fill(0, 0, 200, 150, BLUE);
+    glFinish();
+    /* A new graphics context draws in black. */
+    GC gc = XCreateGC(display, view.id, 0, NULL);
+    XFillRectangle(display, view.id, gc, 0, 0, 200, 150);
+    XFreeGC(display, gc);
+    fill(195, 145, 5, 5, RED);
+    glFlush();
+    CHECK(shown(view.id, 199, 0) == RED && shown(view.id, 195, 4) == RED);
+    CHECK(shown(view.id, 0, 149) == BLACK);
+    /* This is how a program answers an exposure. */
+    fill(0, 0, 200, 150, BLUE);
+    glFlush();
+    CHECK(shown(view.id, 199, 0) == BLUE && shown(view.id, 0, 149) == BLUE);
+    close_view(view);
+}
+
 static void a_swap_needs_no_current_context(void) {
     View view = open_double_buffered(40, 40);
     fill(0, 0, 40, 40, GREEN);
@@ -251,6 +270,7 @@ void test_presenting(void) {
     the_back_buffer_stays_hidden_and_survives_a_swap();
     drawing_to_the_front_is_shown_at_a_flush_over_the_last_frame();
     a_single_buffer_is_shown_at_a_flush_and_at_a_release();
+    a_flush_shows_what_was_drawn_and_leaves_the_rest_of_the_window();
     a_swap_needs_no_current_context();
     the_first_frame_after_a_resize_is_whole();
     a_steady_frame_makes_one_query_and_one_copy();

@@ -39,6 +39,29 @@ TEST(front_buffer_drawing_is_shown_at_flush_and_finish) {
     }
 }
 
+TEST(a_flush_shows_a_small_change_in_its_place) {
+    for (DWORD doubled = 0; doubled <= PFD_DOUBLEBUFFER; doubled++) {
+        View view = open_view_as(request(PFD_DRAW_TO_WINDOW | doubled, 32, 24, 0));
+        RECT area;
+        SetWindowPos(view.window, NULL, 0, 0, 230, 190, SWP_NOMOVE | SWP_NOZORDER);
+        pump_messages();
+        GetClientRect(view.window, &area);
+        glViewport(0, 0, area.right, area.bottom);
+        clear_to(BLUE);
+        CHECK(SwapBuffers(view.dc));
+        glDrawBuffer(GL_FRONT);
+        glViewport(area.right - 5, area.bottom - 5, 5, 5);
+        set_color(RED);
+        glRecti(-1, -1, 1, 1);
+        glFlush();
+        CHECK_EQUAL(shown_pixel(view.window, area.right - 1, 0), RED);
+        CHECK_EQUAL(shown_pixel(view.window, area.right - 5, 4), RED);
+        CHECK_EQUAL(shown_pixel(view.window, area.right - 5, 5), BLUE);
+        CHECK_EQUAL(shown_pixel(view.window, area.right - 1, area.bottom - 1), BLUE);
+        close_view(view);
+    }
+}
+
 TEST(gdi_drawing_on_a_window_outlasts_a_flush_with_nothing_drawn) {
     View view = open_view_as(request(PFD_DRAW_TO_WINDOW | PFD_SUPPORT_GDI, 32, 24, 0));
     clear_to(BLUE);

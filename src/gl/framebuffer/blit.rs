@@ -7,6 +7,7 @@ use crate::gl::{Context, Error, Result, consts::*};
 use crate::image::Rect;
 use crate::queue::Pixels;
 use crate::sample::Filter;
+use crate::simd::vectorized;
 
 /// Along one axis, the two source pixels of a destination pixel, and the share of the second in 256.
 #[derive(Clone, Copy)]
@@ -70,13 +71,24 @@ fn mix(first: u32, second: u32, weight: u32) -> u32 {
 
 fn stretch(source: &Snapshot, columns: &[Tap], line: Tap, filter: Filter, row: &mut [u32]) {
     let (lower, upper) = (source.row(line.first), source.row(line.second));
-    let across = |row: &[u32], tap: &Tap| mix(row[tap.first], row[tap.second], tap.weight);
-    let pixels = row.iter_mut().zip(columns);
-    match filter {
-        Filter::Nearest => pixels.for_each(|(pixel, tap)| *pixel = lower[tap.first]),
-        Filter::Linear => {
-            pixels.for_each(|(pixel, tap)| *pixel = mix(across(lower, tap), across(upper, tap), line.weight))
+    if filter == Filter::Nearest {
+        return row.iter_mut().zip(columns).for_each(|(pixel, tap)| *pixel = lower[tap.first]);
+    }
+    const RUN: usize = 64;
+    let [mut a, mut b, mut c, mut d, mut weights] = [[0; RUN]; 5];
+    for (pixels, taps) in row.chunks_mut(RUN).zip(columns.chunks(RUN)) {
+        for (i, &Tap { first, second, weight }) in (0..RUN).zip(taps) {
+            (a[i], b[i], c[i], d[i], weights[i]) =
+                (lower[first], lower[second], upper[first], upper[second], weight);
         }
+        vectorized(
+            #[inline(always)]
+            || {
+                for i in 0..pixels.len().min(RUN) {
+                    pixels[i] = mix(mix(a[i], b[i], weights[i]), mix(c[i], d[i], weights[i]), line.weight);
+                }
+            },
+        );
     }
 }
 

@@ -55,14 +55,14 @@ fn values_set(command: &Command) -> Option<(AttributeSet, [f32; 4])> {
     Some((AttributeSet::default().with(attribute), value))
 }
 
-fn values_in(steps: &[Step]) -> impl Iterator<Item = (Attribute, [f32; 4])> {
-    steps.iter().filter_map(|step| match *step {
-        Step::Value(attribute, value) => Some((attribute, value)),
+fn values_in(steps: &[Step]) -> impl Iterator<Item = (Attribute, &[f32; 4])> {
+    steps.iter().filter_map(|step| match step {
+        Step::Value(attribute, value) => Some((*attribute, value)),
         _ => None,
     })
 }
 
-fn with_all(set: AttributeSet, values: impl Iterator<Item = (Attribute, [f32; 4])>) -> AttributeSet {
+fn with_all<'a>(set: AttributeSet, values: impl Iterator<Item = (Attribute, &'a [f32; 4])>) -> AttributeSet {
     values.fold(set, |set, (attribute, _)| set.with(attribute))
 }
 
@@ -82,11 +82,16 @@ impl Compiler {
     }
 
     /// After a failure the list is lost: its memory goes back at once, and `glEndList` reports it.
-    #[inline]
+    #[inline(always)]
     fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result) {
         if !self.out_of_memory && action(self).is_err() {
-            *self = Self { out_of_memory: true, ..Self::new(self.name) };
+            self.give_up();
         }
+    }
+
+    #[cold]
+    fn give_up(&mut self) {
+        *self = Self { out_of_memory: true, ..Self::new(self.name) };
     }
 
     #[inline(always)]
@@ -145,13 +150,16 @@ impl Compiler {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn add_value(&mut self, attribute: Attribute, value: [f32; 4]) {
-        self.attempt(|this| match this.begin {
-            // This vertex belongs to a primitive that began elsewhere.
-            None if attribute == Attribute::POSITION => this.push_opaque(Step::Value(attribute, value)),
-            _ => this.push(Step::Value(attribute, value)),
-        });
+        // Such a vertex belongs to a primitive that began elsewhere.
+        if attribute == Attribute::POSITION && self.begin.is_none() {
+            self.attempt(|this| this.push_opaque(Step::Value(attribute, value)));
+        } else if self.steps.len() < self.steps.capacity() {
+            self.steps.push(Step::Value(attribute, value));
+        } else {
+            self.attempt(|this| this.push(Step::Value(attribute, value)));
+        }
     }
 
     /// Inlined where the kind of command is known, so that a vertex never takes the form of one.
@@ -159,7 +167,9 @@ impl Compiler {
     pub fn add_command(&mut self, command: Command) {
         match values_set(&command) {
             Some((attributes, value)) => {
-                attributes.iter().for_each(|attribute| self.add_value(attribute, value))
+                for attribute in attributes.iter() {
+                    self.add_value(attribute, value);
+                }
             }
             None => self.add_step(command),
         }
@@ -193,7 +203,7 @@ impl Compiler {
             return self.push_opaque(Step::Command(Command::End));
         };
         let splits = |mesh: &MeshBuilder| {
-            values_in(&self.steps[self.settled..begin]).any(|(attribute, value)| {
+            values_in(&self.steps[self.settled..begin]).any(|(attribute, &value)| {
                 let starts_to_vary =
                     !mesh.varies(attribute) && !same_bits(value, self.values[attribute.slot()]);
                 starts_to_vary && ends_draw(attribute, mesh.vertices())
@@ -205,7 +215,7 @@ impl Compiler {
         let mut mesh = self.mesh_for(Origin::Pairs, attributes)?;
         let first = mesh.vertices();
         for (attribute, value) in values_in(&self.steps[self.settled..]) {
-            self.values[attribute.slot()] = value;
+            self.values[attribute.slot()] = *value;
             if attribute == Attribute::POSITION {
                 mesh.push(attributes.iter().map(|attribute| self.values[attribute.slot()]))?;
             }

@@ -249,10 +249,15 @@ impl Image {
             let (region, canvas) = (self.drawable_region(self.layers[at].z), self.layers[at].canvas.clone());
             let base = self.description.format.base;
             if let Some(plane) = &canvas.values {
-                let mut reader = Reader::new(plane)?;
-                self.texels.write(&region, |y, _, row| {
-                    reader.read(0, y - region.y.start, row);
-                    base.keep(row);
+                plane.store_changed(|rect| {
+                    let [x, y] = [region.x.start + rect.left as usize, region.y.start + rect.bottom as usize];
+                    let part =
+                        Region { x: x..x + rect.width(), y: y..y + rect.height(), z: region.z.clone() };
+                    let mut reader = Reader::new(plane)?;
+                    self.texels.write(&part, |y, _, row| {
+                        reader.read(rect.left as usize, y - region.y.start, row);
+                        base.keep(row);
+                    })
                 })?;
             }
             if let Some(plane) = &canvas.stencil {

@@ -17,7 +17,7 @@ use super::config::Config;
 use super::connection::{Connection, Requests};
 use super::question::Question;
 use crate::gl::drawable::{Kind, Surface};
-use crate::image::{Linear, RowLayout, Store};
+use crate::image::{Linear, Rect, RowLayout, Store};
 use crate::platform::layouts;
 
 static XEXT: Lazy<Option<Xext>> = Lazy::new(|| Xext::open().ok());
@@ -261,9 +261,12 @@ impl Surface for XSurface {
         Some(image)
     }
 
-    fn present(&mut self) -> bool {
+    fn present(&mut self, part: Rect) -> bool {
         let Some(image) = &self.image else { return false };
         let (mut pixels, width, height) = (image.pixels.lock(), image.width, image.height);
+        let part = part.intersect(Rect::new(0, 0, width as i32, height as i32));
+        let (left, top, columns, rows) =
+            (part.left, height as i32 - part.top, part.width() as u32, part.height() as u32);
         // SAFETY: the display is open, and the header describes memory that we hold locked.
         let sent = self.connection.request(|x| unsafe {
             if self.gc.is_null() {
@@ -290,16 +293,27 @@ impl Surface for XSurface {
                     self.id,
                     self.gc,
                     &mut header,
-                    0,
-                    0,
-                    0,
-                    0,
-                    width,
-                    height,
+                    left,
+                    top,
+                    left,
+                    top,
+                    columns,
+                    rows,
                     False,
                 );
             } else {
-                (x.xlib.XPutImage)(x.display, self.id, self.gc, &mut header, 0, 0, 0, 0, width, height);
+                (x.xlib.XPutImage)(
+                    x.display,
+                    self.id,
+                    self.gc,
+                    &mut header,
+                    left,
+                    top,
+                    left,
+                    top,
+                    columns,
+                    rows,
+                );
             }
             Some((x.xlib.XFlush)(x.display))
         });

@@ -5,7 +5,7 @@ use std::ptr::{self, null_mut};
 use parking_lot::Mutex;
 use windows_sys::Win32::Graphics::Gdi::*;
 
-use crate::image::{Linear, RowLayout, Store};
+use crate::image::{Linear, Rect, RowLayout, Store};
 
 /// A GDI or window handle. It is only a number, and any thread may use it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
@@ -138,18 +138,24 @@ impl Section {
     }
 
     pub fn copy_to(&self, dc: HDC) -> bool {
-        self.copy(self.dc(), dc)
+        self.copy_part_to(dc, Rect::EVERYTHING)
+    }
+
+    pub fn copy_part_to(&self, dc: HDC, part: Rect) -> bool {
+        self.copy(self.dc(), dc, part)
     }
 
     pub fn copy_from(&self, dc: HDC) -> bool {
-        self.copy(dc, self.dc())
+        self.copy(dc, self.dc(), Rect::EVERYTHING)
     }
 
-    fn copy(&self, from: HDC, to: HDC) -> bool {
+    fn copy(&self, from: HDC, to: HDC, part: Rect) -> bool {
+        let part = part.intersect(Rect::new(0, 0, self.width as i32, self.height as i32));
+        let (x, y) = (part.left, self.height as i32 - part.top);
         let _pixels = self.bits.lock();
         // SAFETY: nobody has the pixels on loan, and GDI has done with them once it is flushed.
         unsafe {
-            BitBlt(to, 0, 0, self.width as i32, self.height as i32, from, 0, 0, SRCCOPY) != 0
+            BitBlt(to, x, y, part.width() as i32, part.height() as i32, from, x, y, SRCCOPY) != 0
                 && GdiFlush() != 0
         }
     }

@@ -13,7 +13,7 @@ use windows_sys::Win32::UI::WindowsAndMessaging::{
 use super::LastError;
 use super::gdi::{Id, Object, Section};
 use crate::gl::drawable::{Kind, Surface};
-use crate::image::{Linear, Store};
+use crate::image::{Linear, Rect, Store};
 use crate::platform::layouts;
 
 /// The logical palette that gives a window's colour indices their colours.
@@ -84,13 +84,15 @@ impl Surface for Window {
         Some(self.image.insert(Arc::new(Section::new(width, height, bit_count, layout)?)).clone())
     }
 
-    fn present(&mut self) -> bool {
+    fn present(&mut self, mut part: Rect) -> bool {
         let (_error, window) = (LastError::keep(), self.window.get());
         let Some(image) = &self.image else { return false };
         if let Some(palette) = &self.palette {
             palette.lock().color(window, image);
+            // The palette may have changed.
+            part = Rect::EVERYTHING;
         }
-        with_own_dc(window, |dc| image.copy_to(dc)) == Some(true)
+        with_own_dc(window, |dc| image.copy_part_to(dc, part)) == Some(true)
     }
 
     /// A colour does not tell which index it came from.
