@@ -48,9 +48,14 @@ fn submitter(entry: &Entry) -> String {
     let inline = if entry.only_copies { "#[inline(always)]" } else { "#[inline(never)]" };
     let values = comma_separated(passed(entry), |(n, _)| format!("a{n}"));
     let execute = format!("command::{checker}(gl, name, {values});");
+    // Unwrapping a command from a result costs more than storing a vertex.
+    let compile = match command.contains('?') {
+        true => format!("gl.compile(name, (|| Ok({command}))());"),
+        false => format!("gl.record({command});"),
+    };
     format!(
         "#[cold]\n#[inline(never)]\nfn compile_{checker}({signature}) {{
-    gl.compile(name, (|| Ok({command}))());
+    {compile}
     if gl.executing() {{ {execute} }}
 }}
 {inline}\nfn submit_{checker}({signature}) {{

@@ -54,7 +54,6 @@ impl Command {
 
 impl Context {
     /// Adds a command to the open list, unless copying its data failed.
-    #[inline(always)]
     pub fn compile(&mut self, name: Name, command: Result<Command>) {
         match command {
             Ok(command) => self.record(command),

@@ -225,6 +225,34 @@ fn popping_restores_bindings_and_their_parameters() {
 }
 
 #[test]
+fn pop_restores_the_bindings_of_every_unit_and_the_default_textures() {
+    let _context = context(1, 1);
+    let bound = |unit: u32| unsafe {
+        let (mut name, mut level) = (0, 0);
+        glActiveTexture(GL_TEXTURE0 + unit);
+        glGetIntegerv(GL_TEXTURE_BINDING_2D, &mut name);
+        glGetTexParameteriv(FLAT, GL_TEXTURE_BASE_LEVEL, &mut level);
+        (name, level)
+    };
+    let bind = |unit: u32, name: u32, level: u32| unsafe {
+        glActiveTexture(GL_TEXTURE0 + unit);
+        glBindTexture(FLAT, name);
+        parameter(GL_TEXTURE_BASE_LEVEL, level);
+    };
+    unsafe {
+        glBindTexture(GL_TEXTURE_1D, 9);
+        [(0, 0, 1), (1, 5, 2), (2, 6, 3), (3, 7, 4)]
+            .into_iter()
+            .for_each(|(unit, name, level)| bind(unit, name, level));
+        glPushAttrib(GL_TEXTURE_BIT);
+        [(0, 5, 7), (1, 0, 7), (3, 7, 7)].into_iter().for_each(|(unit, name, level)| bind(unit, name, level));
+        glDeleteTextures(1, &6);
+        glPopAttrib();
+    }
+    assert_eq!([0, 1, 2, 3].map(bound), [(0, 1), (5, 2), (0, 1), (7, 4)]);
+}
+
+#[test]
 fn srgb_texels_are_sampled_as_light() {
     let _context = context(1, 1);
     upload(0, GL_SRGB8_ALPHA8, &[[188, 0, 255, 188]]);
