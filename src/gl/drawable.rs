@@ -209,7 +209,16 @@ struct WithoutAlpha(Arc<dyn Store>);
 
 impl Store for WithoutAlpha {
     fn access(&self, with: &mut dyn FnMut(Linear<'_>)) {
-        self.0.access(&mut |linear| with(Linear { layout: linear.layout.or(Some(self)), ..linear }));
+        self.access_part(Rect::EVERYTHING, with);
+    }
+
+    fn access_part(&self, part: Rect, with: &mut dyn FnMut(Linear<'_>)) {
+        self.0
+            .access_part(part, &mut |linear| with(Linear { layout: linear.layout.or(Some(self)), ..linear }));
+    }
+
+    fn can_wait(&self) -> bool {
+        self.0.can_wait()
     }
 }
 
@@ -420,6 +429,11 @@ impl Drawable {
         let mut state = self.state.lock();
         let frame = self.follow(&mut state, queue)?;
         let front = &frame.buffers.front;
+        let others_draw = !self.format.double_buffered && state.gamma.is_none();
+        let window = others_draw.then(|| state.surface.read_back()).flatten();
+        if window.is_some() {
+            queue.submit_loading_part(front);
+        }
         let which = if self.kind == Kind::Window { Resolve::Touched } else { Resolve::Changed };
         let drawn = if front.is_stale() {
             Rect::default()
@@ -438,10 +452,7 @@ impl Drawable {
         if self.kind == Kind::Memory {
             frame.front_is_in(&frame.front_store);
             state.surface.flushed(&frame.buffers);
-        } else if !self.format.double_buffered
-            && state.gamma.is_none()
-            && let Some(window) = state.surface.read_back()
-        {
+        } else if let Some(window) = window {
             frame.front_is_in(&window);
         }
         Ok((frame.buffers, changed))

@@ -90,7 +90,9 @@ impl Context {
         if !Arc::ptr_eq(&draw.drawable, &read.drawable) {
             read.drawable.drop_cached_memory();
         }
-        let untouched = draw.buffers.front.is_stale() && draw.drawable.kind() == Kind::Window;
+        let front = &draw.buffers.front;
+        let untouched =
+            front.is_stale() && !self.queue.owes_load_to(front) && draw.drawable.kind() == Kind::Window;
         if untouched || draw.drawable.kind() == Kind::Offscreen || crate::pool::has_lost_work() {
             return None;
         }

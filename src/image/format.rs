@@ -1,5 +1,7 @@
 //! The formats and types of pixels in client memory, and their elements as numbers.
 
+use std::hint::select_unpredictable;
+
 /// What the elements of a pixel mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -203,9 +205,10 @@ pub(super) fn round_wrapping(value: f64) -> u32 {
 
 /// Clamps to [0, 1]; NaN becomes 0.
 #[inline(always)]
-pub fn saturate<T: PartialOrd + From<u8>>(value: T) -> T {
-    let value = if value > T::from(0) { value } else { T::from(0) };
-    if value < T::from(1) { value } else { T::from(1) }
+pub fn saturate<T: PartialOrd + From<u8> + Copy>(value: T) -> T {
+    // 32-bit code returns a float as bytes, and a loop that chooses those with `if` does not vectorise.
+    let value = select_unpredictable(value > T::from(0), value, T::from(0));
+    select_unpredictable(value < T::from(1), value, T::from(1))
 }
 
 /// Red, green, blue and alpha, clamped and rounded to `0xAARRGGBB`.

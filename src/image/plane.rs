@@ -38,6 +38,16 @@ pub struct Linear<'a> {
 pub trait Store: Send + Sync {
     /// Lends the memory, if it is still there. It is only ever called during a GL call, on that thread.
     fn access(&self, with: &mut dyn FnMut(Linear<'_>));
+
+    /// Like [`Self::access`], where only `part` need be up to date.
+    fn access_part(&self, _part: Rect, with: &mut dyn FnMut(Linear<'_>)) {
+        self.access(with);
+    }
+
+    /// Whether it is safe to read in any later GL call. The caller's memory is not.
+    fn can_wait(&self) -> bool {
+        false
+    }
 }
 
 /// Which tiles a resolve writes.
@@ -93,7 +103,7 @@ impl Linear<'_> {
 
     /// `count` pixels of row `y`, counted from the bottom, from `x` on.
     #[inline]
-    fn span(&mut self, x: usize, y: usize, count: usize) -> &mut [u8] {
+    pub fn span(&mut self, x: usize, y: usize, count: usize) -> &mut [u8] {
         let size = self.layout.map_or(4, RowLayout::bytes_per_pixel);
         let row = if self.top_down { self.height as usize - 1 - y } else { y };
         &mut self.bytes[row * self.stride + x * size..][..count * size]
@@ -192,20 +202,35 @@ impl<T: Value> Plane<T> {
 
     /// Brings in the pixels from the store, if that is where they are.
     pub fn load(&self) -> Result<(), OutOfMemory> {
+        self.load_part(self.bounds())
+    }
+
+    /// Like [`Self::load`], but the other pixels are wrong until the next [`Self::invalidate`].
+    pub fn load_part(&self, part: Rect) -> Result<(), OutOfMemory> {
         let mut result = Ok(());
         if self.is_stale()
             && let Some(store) = self.take_store()
         {
-            store.access(&mut |linear| result = self.load_from(linear));
+            store.access_part(part, &mut |linear| result = self.load_from(part, linear));
         }
         result
     }
 
-    fn load_from(&self, mut linear: Linear<'_>) -> Result<(), OutOfMemory> {
-        let shared = self.bounds().intersect(Rect::new(0, 0, linear.width as i32, linear.height as i32));
+    /// Whether the true pixels are in a store that [can wait](Store::can_wait).
+    pub fn can_load_later(&self) -> bool {
+        self.is_stale() && self.store.lock().as_ref().is_some_and(|store| store.can_wait())
+    }
+
+    fn load_from(&self, part: Rect, mut linear: Linear<'_>) -> Result<(), OutOfMemory> {
+        let shared = part.intersect(self.bounds()).intersect(Rect::new(
+            0,
+            0,
+            linear.width as i32,
+            linear.height as i32,
+        ));
         let (layout, mut wide) = (linear.layout, vec![0_u32; shared.width()]);
         self.write(shared, |y, row| {
-            let bytes = linear.span(0, y as usize, row.len());
+            let bytes = linear.span(shared.left as usize, y as usize, row.len());
             match layout {
                 Some(layout) => layout.unpack(bytes, &mut wide),
                 None => bytemuck::cast_slice_mut(&mut wide).copy_from_slice(bytes),

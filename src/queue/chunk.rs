@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Fault;
 use crate::image::Rect;
 use crate::raster::{Clear, Kind, Layout, Origin, Scene, Target};
 use crate::simd::*;
@@ -45,10 +46,23 @@ pub struct Chunk {
     pub weight: usize,
     /// The tiles that a pass which was cut short has drawn already.
     pub tiles_drawn: Option<Arc<[bool]>>,
+    is_binned: bool,
 }
 
 impl Chunk {
-    pub fn bin<S: Simd>(&mut self, simd: S, work: &mut Work) {
+    /// Makes the scene, unless that was done. A fault leaves it empty.
+    pub fn bin(&mut self, isa: Isa, work: &mut Work) -> Option<Fault> {
+        if std::mem::replace(&mut self.is_binned, true) {
+            return None;
+        }
+        let fault = Fault::during(|| {
+            dispatch!(isa, simd => self.make_scene(simd, work));
+            Ok(())
+        });
+        fault.inspect(|_| self.scene.reset())
+    }
+
+    fn make_scene<S: Simd>(&mut self, simd: S, work: &mut Work) {
         let Self { target, commands, recording, states, transforms, scene, .. } = self;
         recording.seal();
         scene.begin(target);
@@ -91,6 +105,6 @@ impl Chunk {
         self.states.clear();
         self.transforms.clear();
         self.scene.reset();
-        (self.weight, self.tiles_drawn) = (0, None);
+        (self.weight, self.tiles_drawn, self.is_binned) = (0, None, false);
     }
 }

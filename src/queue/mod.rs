@@ -82,6 +82,8 @@ pub struct Queue {
     draws: u64,
     /// Something was submitted since the last finish.
     busy: bool,
+    /// The open chunk's target must be loaded before it starts.
+    owes_load: bool,
     /// How many tiles the last resolve wrote.
     resolved_last: u32,
     fault: Option<Fault>,
@@ -106,6 +108,7 @@ impl Queue {
             chunk: Box::default(),
             draws: 0,
             busy: false,
+            owes_load: false,
             resolved_last: 0,
             fault: None,
             feedback: Recording::default(),
@@ -231,7 +234,8 @@ impl Queue {
         if chunk.commands.is_empty() {
             chunk.target = Arc::clone(&self.target);
             // Stores may be the caller's memory, so they are read here and never by the pool.
-            if self.target.load().is_err() {
+            self.owes_load = matches!(&self.target.color[..], [only] if only.plane.can_load_later());
+            if !self.owes_load && self.target.load().is_err() {
                 self.fault = Some(Fault::OutOfMemory);
             }
         }
@@ -258,8 +262,26 @@ impl Queue {
             self.schedule.replace_workers(Arc::clone(self.pool.workers()));
         }
         if !self.chunk.commands.is_empty() {
+            if std::mem::take(&mut self.owes_load) && self.chunk.target.load().is_err() {
+                self.fault = Some(Fault::OutOfMemory);
+            }
             self.schedule.submit(&mut self.chunk, share, &mut self.scratch);
             (self.recorded, self.busy) = (Recorded::default(), true);
+        }
+    }
+
+    /// Whether `plane` is stale only because what is recorded for it has not started.
+    pub fn owes_load_to(&self, plane: &Arc<Plane<u32>>) -> bool {
+        self.owes_load && self.chunk.target.color.iter().any(|buffer| Arc::ptr_eq(&buffer.plane, plane))
+    }
+
+    /// Starts what is recorded for a stale plane, and loads only the part that it draws on. See [`Plane::load_part`].
+    pub fn submit_loading_part(&mut self, plane: &Arc<Plane<u32>>) {
+        if self.owes_load_to(plane) {
+            let fault = self.chunk.bin(self.isa, &mut self.scratch.vertex);
+            let fault = fault.or(Fault::during(|| plane.load_part(self.chunk.scene.extent().bounds())));
+            self.fault = self.fault.take().or(fault);
+            self.submit(false);
         }
     }
 

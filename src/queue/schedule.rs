@@ -21,7 +21,7 @@ use super::chunk::Chunk;
 use super::pass::{Delivery, Enough, Pass, Seat};
 use crate::pool::{self, Loan, Task, Workers};
 use crate::raster::{self, Target};
-use crate::simd::{Isa, dispatch};
+use crate::simd::Isa;
 use crate::vertex;
 
 /// Less work than this, in stamps, is not worth waking a thread for.
@@ -284,14 +284,7 @@ impl Schedule {
         scratch.ended_frame = matches!(&job, Job::Draw(pass) if pass.ends_frame());
         let fault = match job {
             Job::Bin(number, mut chunk) => {
-                let bin = || {
-                    dispatch!(self.isa, simd => chunk.bin(simd, &mut scratch.vertex));
-                    Ok(())
-                };
-                let fault = MutexGuard::unlocked(board, || Fault::during(bin));
-                if fault.is_some() {
-                    chunk.scene.reset();
-                }
+                let fault = MutexGuard::unlocked(board, || chunk.bin(self.isa, &mut scratch.vertex));
                 let place = number.wrapping_sub(board.passed);
                 board.binned[place] = Some(chunk);
                 fault

@@ -23,6 +23,14 @@ impl Extent {
         let [columns, rows] = &self.0;
         columns[column / WORD] >> (column % WORD) & rows[row / WORD] >> (row % WORD) & 1 != 0
     }
+
+    /// The pixels from the first of its tiles to the last.
+    pub fn bounds(&self) -> Rect {
+        let [columns, rows] = self.0.map(bytemuck::cast::<_, u128>);
+        let first = |bits: u128| (bits.trailing_zeros() as usize * TILE) as i32;
+        let end = |bits: u128| ((u128::BITS - bits.leading_zeros()) as usize * TILE) as i32;
+        Rect { left: first(columns), bottom: first(rows), right: end(columns), top: end(rows) }
+    }
 }
 
 impl std::ops::BitOr for Extent {

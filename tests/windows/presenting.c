@@ -39,14 +39,20 @@ TEST(front_buffer_drawing_is_shown_at_flush_and_finish) {
     }
 }
 
+/* Makes the window several tiles across, and gives its client area. */
+static RECT enlarge(View view) {
+    RECT area;
+    SetWindowPos(view.window, NULL, 0, 0, 230, 190, SWP_NOMOVE | SWP_NOZORDER);
+    pump_messages();
+    GetClientRect(view.window, &area);
+    glViewport(0, 0, area.right, area.bottom);
+    return area;
+}
+
 TEST(a_flush_shows_a_small_change_in_its_place) {
     for (DWORD doubled = 0; doubled <= PFD_DOUBLEBUFFER; doubled++) {
         View view = open_view_as(request(PFD_DRAW_TO_WINDOW | doubled, 32, 24, 0));
-        RECT area;
-        SetWindowPos(view.window, NULL, 0, 0, 230, 190, SWP_NOMOVE | SWP_NOZORDER);
-        pump_messages();
-        GetClientRect(view.window, &area);
-        glViewport(0, 0, area.right, area.bottom);
+        RECT area = enlarge(view);
         clear_to(BLUE);
         CHECK(SwapBuffers(view.dc));
         glDrawBuffer(GL_FRONT);
@@ -60,6 +66,34 @@ TEST(a_flush_shows_a_small_change_in_its_place) {
         CHECK_EQUAL(shown_pixel(view.window, area.right - 1, area.bottom - 1), BLUE);
         close_view(view);
     }
+}
+
+TEST(gl_and_gdi_take_turns_in_the_corners_of_a_large_window) {
+    View view = open_view_as(request(PFD_DRAW_TO_WINDOW | PFD_SUPPORT_GDI, 32, 24, 0));
+    RECT area = enlarge(view);
+    clear_to(BLUE);
+    glFlush();
+    glEnable(GL_COLOR_LOGIC_OP);
+    glLogicOp(GL_XOR);
+    for (int corner = 0; corner < 4; corner++) {
+        int x = corner & 1 ? area.right - 4 : 3, y = corner & 2 ? area.bottom - 4 : 3;
+        int far_x = area.right - 1 - x, far_y = area.bottom - 1 - y;
+        SetPixel(view.dc, x, y, RGB(255, 0, 0));
+        SetPixel(view.dc, far_x, far_y, RGB(0, 255, 0));
+        GdiFlush();
+        glViewport(x, far_y, 1, 1);
+        glRecti(-1, -1, 1, 1);
+        glFlush();
+        CHECK_EQUAL(shown_pixel(view.window, x, y), RED ^ WHITE);
+        CHECK_EQUAL(shown_pixel(view.window, x + 1, y), BLUE);
+        CHECK_EQUAL(shown_pixel(view.window, far_x, far_y), GREEN);
+        /* With no flush after the drawing, a read still sees all of the window. */
+        glRecti(-1, -1, 1, 1);
+        CHECK_EQUAL(read_pixel(x, far_y), RED);
+        CHECK_EQUAL(read_pixel(far_x, y), GREEN);
+        glFlush();
+    }
+    close_view(view);
 }
 
 TEST(gdi_drawing_on_a_window_outlasts_a_flush_with_nothing_drawn) {

@@ -35,7 +35,7 @@ pub fn append_run(runs: &mut Vec<Run>, run: Run) {
 
 /// For modes whose primitives share no vertex, how many of `count` vertices complete none.
 #[inline]
-fn leftover(mode: Mode, count: u32) -> Option<u32> {
+pub fn leftover(mode: Mode, count: u32) -> Option<u32> {
     match mode {
         Mode::Points => Some(0),
         Mode::Lines => Some(count % 2),

@@ -7,7 +7,7 @@ mod outlet;
 
 pub use attributes::{CurrentGroup, generic_attribute, texture_attribute};
 use batch::Batch;
-pub use batch::{Streams, append_run, whole_run};
+pub use batch::{Streams, append_run, leftover, whole_run};
 pub use material::{Materials, material_attributes, material_change};
 pub use outlet::Geometry;
 

@@ -4,7 +4,8 @@ use super::mesh::{MeshBuilder, Origin};
 use super::{List, Step};
 use crate::gl::consts::*;
 use crate::gl::immediate::{
-    Geometry, ends_draw, generic_attribute, material_change, same_bits, texture_attribute, whole_run,
+    Geometry, ends_draw, generic_attribute, leftover, material_change, same_bits, texture_attribute,
+    whole_run,
 };
 use crate::gl::{Command, Error, GlEnum, Result};
 use crate::image::check_headroom;
@@ -25,6 +26,8 @@ pub struct Compiler {
     /// Where that `Begin` is.
     begin: Option<usize>,
     mesh: Option<MeshBuilder>,
+    /// The memory in which the last mesh was built.
+    spare: Vec<[f32; 4]>,
     /// The attributes whose current value the list itself decides at `settled`, and those values.
     known: AttributeSet,
     values: Current,
@@ -66,6 +69,14 @@ fn with_all<'a>(set: AttributeSet, values: impl Iterator<Item = (Attribute, &'a 
     values.fold(set, |set, (attribute, _)| set.with(attribute))
 }
 
+/// A run as parts that each fit a mesh, if its primitives share no vertex.
+fn parts(&run: &Run) -> impl Iterator<Item = Run> {
+    let most =
+        if leftover(run.mode, run.count).is_some() { FULL_MESH.next_multiple_of(12) } else { u32::MAX };
+    let part = move |done: u32| Run { first: run.first + done, count: most.min(run.count - done), ..run };
+    (0..run.count.max(1)).step_by(most as usize).map(part)
+}
+
 impl Compiler {
     pub fn new(name: u32) -> Self {
         Self {
@@ -74,6 +85,7 @@ impl Compiler {
             settled: 0,
             begin: None,
             mesh: None,
+            spare: Vec::new(),
             known: AttributeSet::default(),
             values: [[0.0; 4]; Attribute::COUNT],
             out_of_memory: false,
@@ -129,8 +141,9 @@ impl Compiler {
     }
 
     fn close_mesh(&mut self) -> Result {
-        if let Some(builder) = self.mesh.take() {
+        if let Some(mut builder) = self.mesh.take() {
             let mesh = Box::new(builder.finish(&self.values)?);
+            self.spare = builder.into_memory();
             self.steps.try_reserve(1)?;
             self.steps.insert(self.settled, Step::Mesh(mesh));
             self.settled += 1;
@@ -146,7 +159,9 @@ impl Compiler {
         };
         match self.mesh.take_if(suits) {
             Some(mesh) => Ok(mesh),
-            None => self.close_mesh().map(|()| MeshBuilder::new(origin, attributes)),
+            None => self
+                .close_mesh()
+                .map(|()| MeshBuilder::new(origin, attributes, std::mem::take(&mut self.spare))),
         }
     }
 
@@ -217,7 +232,7 @@ impl Compiler {
         for (attribute, value) in values_in(&self.steps[self.settled..]) {
             self.values[attribute.slot()] = *value;
             if attribute == Attribute::POSITION {
-                mesh.push(attributes.iter().map(|attribute| self.values[attribute.slot()]))?;
+                mesh.push(|_, attribute| self.values[attribute.slot()])?;
             }
         }
         mesh.add_run(whole_run(mode, first, mesh.vertices() - first))?;
@@ -234,15 +249,18 @@ impl Compiler {
             if this.settled < this.steps.len() {
                 this.settle()?;
             }
-            let mut mesh = this.mesh_for(Origin::Arrays, attributes)?;
-            for run in runs {
+            for run in runs.iter().flat_map(parts) {
+                let mut mesh = this.mesh_for(Origin::Arrays, attributes)?;
                 let first = mesh.vertices();
-                for element in Indices::elements(indices, run) {
-                    mesh.push(streams.iter().map(|stream| stream.element(element)))?;
+                for element in Indices::elements(indices, &run) {
+                    mesh.push(
+                        #[inline(always)]
+                        |place, _| streams[place].element(element),
+                    )?;
                 }
-                mesh.add_run(Run { first, ..*run })?;
+                mesh.add_run(Run { first, ..run })?;
+                this.mesh = Some(mesh);
             }
-            this.mesh = Some(mesh);
             Ok(())
         });
     }

@@ -1,9 +1,12 @@
 //! The geometry of a display list: packed vertices, each kept once, with their bounds.
 
+use arrayvec::ArrayVec;
+use fearless_simd::u32x4;
 use glam::Vec3;
 
 use crate::gl::immediate::{Geometry, Streams, append_run, same_bits};
 use crate::gl::{Command, Context, Error, Result};
+use crate::simd::{SimdBase, baseline};
 use crate::vertex::{Attribute, AttributeSet, Indices, Run, Scalar, Stream};
 
 /// A vertex is merged only with one of this many before it, which keeps the indices of a primitive close.
@@ -18,26 +21,39 @@ pub enum Origin {
     Arrays,
 }
 
-/// How many components a value needs, given that those left out are those of (0, 0, 0, 1).
-fn size_needed(value: [f32; 4]) -> u8 {
-    match value.map(f32::to_bits) {
-        [.., w] if w != 1f32.to_bits() => 4,
-        [_, _, 0, _] => 2,
-        _ => 3,
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Column {
     attribute: Attribute,
     size: u8,
-    varies: bool,
+}
+
+/// What the values of one attribute have been so far, as bits.
+struct Seen {
+    attribute: Attribute,
+    /// Where some value differs from the first, and where from (0, 0, 0, 1).
+    changed: [u32; 4],
+    given: [u32; 4],
+}
+
+impl Seen {
+    fn varies(&self) -> bool {
+        self.changed != [0; 4]
+    }
+
+    /// How many components the values need.
+    fn size(&self) -> u8 {
+        match self.given {
+            [_, _, 0, 0] => 2,
+            [.., 0] => 3,
+            _ => 4,
+        }
+    }
 }
 
 pub struct MeshBuilder {
     pub origin: Origin,
     pub attributes: AttributeSet,
-    columns: Vec<Column>,
+    columns: Vec<Seen>,
     /// A value for each column of each vertex.
     values: Vec<[f32; 4]>,
     vertices: u32,
@@ -45,14 +61,20 @@ pub struct MeshBuilder {
 }
 
 impl MeshBuilder {
-    pub fn new(origin: Origin, attributes: AttributeSet) -> Self {
-        let column = |attribute| Column {
+    /// `values` is memory to reuse.
+    pub fn new(origin: Origin, attributes: AttributeSet, mut values: Vec<[f32; 4]>) -> Self {
+        let column = |attribute| Seen {
             attribute,
-            size: 2,
-            varies: origin == Origin::Arrays || attribute == Attribute::POSITION,
+            changed: [u32::from(origin == Origin::Arrays || attribute == Attribute::POSITION); 4],
+            given: [0; 4],
         };
         let columns = attributes.iter().map(column).collect();
-        Self { origin, attributes, columns, values: Vec::new(), vertices: 0, runs: Vec::new() }
+        values.clear();
+        Self { origin, attributes, columns, values, vertices: 0, runs: Vec::new() }
+    }
+
+    pub fn into_memory(self) -> Vec<[f32; 4]> {
+        self.values
     }
 
     pub fn vertices(&self) -> u32 {
@@ -60,18 +82,21 @@ impl MeshBuilder {
     }
 
     pub fn varies(&self, attribute: Attribute) -> bool {
-        self.columns.iter().any(|column| column.attribute == attribute && column.varies)
+        self.columns.iter().any(|column| column.attribute == attribute && column.varies())
     }
 
-    /// Adds a vertex: a value for each attribute, lowest slot first.
+    /// Adds a vertex, given the value of each attribute by its place and its slot.
     #[inline(always)]
-    pub fn push(&mut self, vertex: impl Iterator<Item = [f32; 4]>) -> Result {
+    pub fn push(&mut self, value_of: impl Fn(usize, Attribute) -> [f32; 4]) -> Result {
         self.values.try_reserve(self.columns.len())?;
         self.vertices = self.vertices.checked_add(1).ok_or(Error::OutOfMemory)?;
-        for (place, (column, value)) in self.columns.iter_mut().zip(vertex).enumerate() {
-            self.values.push(value);
-            column.size = column.size.max(size_needed(value));
-            column.varies |= !same_bits(value, self.values[place]);
+        let words = |value: [u32; 4]| u32x4::load_array(baseline(), value);
+        let bits = |value: [f32; 4]| words(bytemuck::cast(value));
+        for (place, column) in self.columns.iter_mut().enumerate() {
+            let value = bits(value_of(place, column.attribute));
+            self.values.push(bytemuck::cast(value.to_array()));
+            column.changed = (words(column.changed) | value ^ bits(self.values[place])).to_array();
+            column.given = (words(column.given) | value ^ bits([0.0, 0.0, 0.0, 1.0])).to_array();
         }
         Ok(())
     }
@@ -83,24 +108,32 @@ impl MeshBuilder {
     }
 
     /// `last` has the values that the commands leave behind.
-    pub fn finish(self, last: &[[f32; 4]]) -> Result<Mesh> {
+    pub fn finish(&mut self, last: &[[f32; 4]]) -> Result<Mesh> {
         let first_vertex = || self.columns.iter().zip(self.values.iter().copied());
-        let constants = first_vertex().filter(|(column, _)| !column.varies);
+        let constants = first_vertex().filter(|(column, _)| !column.varies());
         let left = self.columns[1..].iter().map(|column| (column, last[column.attribute.slot()]));
         let changed = left.zip(first_vertex().skip(1)).filter(|&((column, last), (_, first))| {
-            self.origin == Origin::Pairs && (column.varies || !same_bits(last, first))
+            self.origin == Origin::Pairs && (column.varies() || !same_bits(last, first))
         });
-        let columns: Box<[_]> = self.columns.iter().filter(|column| column.varies).copied().collect();
+        let varying = self.columns.iter().enumerate().filter(|(_, column)| column.varies());
+        let columns: Box<[_]> = varying
+            .clone()
+            .map(|(_, seen)| Column { attribute: seen.attribute, size: seen.size() })
+            .collect();
         let width = columns.iter().map(|column| usize::from(column.size)).sum();
-        let mut floats = Vec::new();
-        floats.try_reserve_exact(width * self.vertices as usize + 4)?;
+        let length = width * self.vertices as usize;
+        let mut floats = zeros::<f32>(length + 4)?;
+        let parts: ArrayVec<_, { Attribute::COUNT }> =
+            varying.map(|(place, seen)| (place, usize::from(seen.size()))).collect();
+        let mut at = 0;
         for vertex in self.values.chunks_exact(self.columns.len()) {
-            for (column, value) in self.columns.iter().zip(vertex).filter(|(column, _)| column.varies) {
-                // A copy of constant length needs no call.
-                floats.extend_from_slice(value);
-                floats.truncate(floats.len() + usize::from(column.size) - 4);
+            for &(place, size) in &parts {
+                // A copy of constant length needs no call. The next value covers what is too much.
+                floats[at..at + 4].copy_from_slice(&vertex[place]);
+                at += size;
             }
         }
+        floats.truncate(length);
         let indices = merge_duplicates(&mut floats, width)?;
         Ok(Mesh {
             origin: self.origin,
@@ -111,16 +144,24 @@ impl MeshBuilder {
             width,
             floats: floats.into(),
             indices,
-            runs: self.runs.into(),
+            runs: std::mem::take(&mut self.runs).into(),
         })
     }
 
     fn bounds(&self) -> Option<[Vec3; 2]> {
         let mut positions =
             self.values.iter().step_by(self.columns.len()).map(|value| Vec3::from_slice(value));
-        let first = positions.clone().next().filter(|_| self.columns[0].size < 4)?;
+        let first = positions.clone().next().filter(|_| self.columns[0].size() < 4)?;
         positions.try_fold([first; 2], |[low, high], at| at.is_finite().then(|| [low.min(at), high.max(at)]))
     }
+}
+
+/// The compiler looks at the free memory once for each mesh, not for each of its lists.
+fn zeros<T: Clone + Default>(length: usize) -> Result<Vec<T>> {
+    let mut zeros = Vec::new();
+    zeros.try_reserve_exact(length)?;
+    zeros.resize(length, T::default());
+    Ok(zeros)
 }
 
 enum IndexList {
@@ -135,29 +176,30 @@ fn merge_duplicates(floats: &mut Vec<f32>, width: usize) -> Result<IndexList> {
     let count = words.len() / width;
     // Each entry has the latest vertex with its hash. A collision costs a merge, and never a search.
     let mut latest = vec![0u32; (4 * count.min(REACH)).next_power_of_two()];
-    let (mut kept, mut indices) = (Vec::<u32>::new(), Vec::new());
-    kept.try_reserve_exact(words.len())?;
-    indices.try_reserve_exact(count)?;
-    let mut distinct = 0;
-    for vertex in words.chunks_exact(width) {
-        let mix =
-            |hash: u64, &word| (hash.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let place = (vertex.iter().fold(0, mix) >> 48) as usize & (latest.len() - 1);
-        let candidate = latest[place] as usize;
-        let is_same = |earlier: &[u32]| earlier.iter().zip(vertex).all(|(a, b)| a == b);
-        if distinct - candidate > REACH
-            || !kept.get(candidate * width..(candidate + 1) * width).is_some_and(is_same)
-        {
-            kept.extend_from_slice(vertex);
-            latest[place] = distinct as u32;
+    let (mut indices, mut distinct) = (zeros::<u32>(count)?, 0);
+    for (number, vertex) in words.chunks_exact(width).enumerate() {
+        let mix = |hash: u32, word: &u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b9);
+        let place = (vertex.iter().fold(0, mix) >> 18) as usize & (latest.len() - 1);
+        let earlier = latest[place] as usize;
+        let is_same = || words[earlier * width..].iter().zip(vertex).all(|(a, b)| a == b);
+        if earlier < number && distinct - indices[earlier] as usize <= REACH && is_same() {
+            indices[number] = indices[earlier];
+        } else {
+            (latest[place], indices[number]) = (number as u32, distinct as u32);
             distinct += 1;
         }
-        indices.push(latest[place]);
     }
     if distinct * 4 >= count * 3 {
         return Ok(IndexList::None);
     }
-    *floats = bytemuck::cast_vec(kept);
+    let mut kept = Vec::new();
+    kept.try_reserve_exact(distinct * width)?;
+    for (vertex, &index) in floats.chunks_exact(width).zip(&indices) {
+        if index as usize * width == kept.len() {
+            kept.extend_from_slice(vertex);
+        }
+    }
+    *floats = kept;
     if distinct > usize::from(u16::MAX) {
         return Ok(IndexList::Long(indices.into()));
     }
@@ -186,7 +228,7 @@ pub struct Mesh {
 impl Mesh {
     fn streams(&self) -> Streams<'_> {
         let mut rest = &self.floats[..];
-        let stream = |&Column { attribute, size, .. }| {
+        let stream = |&Column { attribute, size }| {
             let bytes = bytemuck::cast_slice(rest);
             rest = rest.get(size.into()..).unwrap_or_default();
             let stride = self.width * size_of::<f32>();

@@ -192,9 +192,9 @@ impl Store for Copied {
         let (_error, dc) = (LastError::keep(), self.bitmap.dc.get());
         if self.bitmap.is_selected() {
             in_device_units(dc, || {
-                self.copy.copy_from(dc);
+                self.copy.copy_from(dc, self.copy.bounds());
                 self.copy.access(with);
-                self.copy.copy_to(dc);
+                self.copy.copy_to(dc, self.copy.bounds());
             });
         }
     }

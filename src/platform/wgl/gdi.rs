@@ -137,20 +137,20 @@ impl Section {
         self.dc.0.get()
     }
 
-    pub fn copy_to(&self, dc: HDC) -> bool {
-        self.copy_part_to(dc, Rect::EVERYTHING)
+    pub fn bounds(&self) -> Rect {
+        Rect::new(0, 0, self.width as i32, self.height as i32)
     }
 
-    pub fn copy_part_to(&self, dc: HDC, part: Rect) -> bool {
+    pub fn copy_to(&self, dc: HDC, part: Rect) -> bool {
         self.copy(self.dc(), dc, part)
     }
 
-    pub fn copy_from(&self, dc: HDC) -> bool {
-        self.copy(dc, self.dc(), Rect::EVERYTHING)
+    pub fn copy_from(&self, dc: HDC, part: Rect) -> bool {
+        self.copy(dc, self.dc(), part)
     }
 
     fn copy(&self, from: HDC, to: HDC, part: Rect) -> bool {
-        let part = part.intersect(Rect::new(0, 0, self.width as i32, self.height as i32));
+        let part = part.intersect(self.bounds());
         let (x, y) = (part.left, self.height as i32 - part.top);
         let _pixels = self.bits.lock();
         // SAFETY: nobody has the pixels on loan, and GDI has done with them once it is flushed.

@@ -92,7 +92,7 @@ impl Surface for Window {
             // The palette may have changed.
             part = Rect::EVERYTHING;
         }
-        with_own_dc(window, |dc| image.copy_part_to(dc, part)) == Some(true)
+        with_own_dc(window, |dc| image.copy_to(dc, part)) == Some(true)
     }
 
     /// A colour does not tell which index it came from.
@@ -151,7 +151,7 @@ struct Shown {
 
 impl Shown {
     /// The window has no alpha and no hidden pixels, so the image keeps its own.
-    fn take_visible_colors(&self, dc: HDC) -> Option<()> {
+    fn take_visible_colors(&self, dc: HDC, part: Rect) -> Option<()> {
         let image = &self.image;
         // SAFETY: it takes no pointers.
         let is_exact = unsafe { GetDeviceCaps(dc, BITSPIXEL as i32) } >= 24;
@@ -159,27 +159,45 @@ impl Shown {
             return None;
         }
         let (visible, mut alphas) = (visible_region(dc)?, Vec::new());
-        alphas.try_reserve_exact(image.width as usize * image.height as usize).ok()?;
-        image.access(&mut |ours| alphas.extend(ours.bytes.as_chunks::<4>().0.iter().map(|pixel| pixel[3])));
+        let part = part.intersect(image.bounds());
+        alphas.try_reserve_exact(part.area()).ok()?;
+        each_row(image, part, |row| alphas.extend(row.iter().map(|pixel| pixel[3])));
         // SAFETY: the DC and the region are ours.
         unsafe {
             SelectClipRgn(image.dc(), visible.0.get());
-            image.copy_from(dc);
+            image.copy_from(dc, part);
             SelectClipRgn(image.dc(), null_mut());
         }
-        image.access(&mut |ours| {
-            for (pixel, alpha) in ours.bytes.as_chunks_mut::<4>().0.iter_mut().zip(&alphas) {
-                pixel[3] = *alpha;
-            }
+        let mut alphas = alphas.chunks(part.width().max(1));
+        each_row(image, part, |row| {
+            row.iter_mut()
+                .zip(alphas.next().unwrap_or_default())
+                .for_each(|(pixel, alpha)| pixel[3] = *alpha);
         });
         Some(())
     }
 }
 
+fn each_row(image: &Section, part: Rect, mut visit: impl FnMut(&mut [[u8; 4]])) {
+    image.access(&mut |mut linear| {
+        for y in (part.bottom..part.top).filter(|_| !part.is_empty()) {
+            visit(linear.span(part.left as usize, y as usize, part.width()).as_chunks_mut().0);
+        }
+    });
+}
+
 impl Store for Shown {
     fn access(&self, with: &mut dyn FnMut(Linear<'_>)) {
+        self.access_part(Rect::EVERYTHING, with);
+    }
+
+    fn access_part(&self, part: Rect, with: &mut dyn FnMut(Linear<'_>)) {
         let _error = LastError::keep();
-        with_own_dc(self.window.get(), |dc| self.take_visible_colors(dc));
+        with_own_dc(self.window.get(), |dc| self.take_visible_colors(dc, part));
         self.image.access(with);
+    }
+
+    fn can_wait(&self) -> bool {
+        true
     }
 }

@@ -34,6 +34,24 @@ fn random_calls(seed: u32, count: usize) {
 }
 
 #[test]
+fn a_list_keeps_every_primitive_of_a_long_draw_from_arrays() {
+    let mut random = Random(5);
+    let positions: Vec<_> = (0..300).map(|_| [(); 2].map(|()| 1.0 + random.below(62) as f32)).collect();
+    let indices: Vec<_> = (0..35_001).map(|_| random.below(300)).collect();
+    let _canvas = canvas();
+    unsafe {
+        glEnableClientState(GL_VERTEX_ARRAY);
+        glVertexPointer(2, GL_FLOAT, 0, positions.as_ptr().cast());
+        for mode in MODES {
+            let draw =
+                || glDrawElements(mode, indices.len() as i32, GL_UNSIGNED_INT, indices.as_ptr().cast());
+            let (list, direct) = (compiled(draw), feedback(GL_2D, draw));
+            assert!(direct.len() > indices.len() && direct == feedback(GL_2D, || glCallList(list)), "{mode}");
+        }
+    }
+}
+
+#[test]
 fn a_list_equals_its_direct_calls() {
     for seed in 0..96 {
         let observe = |calls: &dyn Fn()| unsafe {
