@@ -55,6 +55,38 @@ static void draw_facets(const Scene *scene, int phase) {
     glEnd();
 }
 
+/* Facets with a material each, as a simple viewer of OBJ files sends them. */
+static void draw_materials(const Scene *scene, int phase) {
+    (void)scene;
+    turn(phase);
+    glDisable(GL_COLOR_MATERIAL);
+    for (int i = 0; i < mesh.index_count; i += 3) {
+        glMaterialfv(GL_FRONT, GL_AMBIENT_AND_DIFFUSE, FLOATS(chance(i, 0), 0.5f, chance(i, 1), 1));
+        glBegin(GL_POLYGON);
+        for (int corner = i; corner < i + 3; corner++) {
+            glNormal3fv(&mesh.vertices[mesh.indices[corner]].normal.x);
+            glVertex3fv(&mesh.vertices[mesh.indices[corner]].position.x);
+        }
+        glEnd();
+    }
+}
+
+static void draw_elements_singly(const Scene *scene, int phase) {
+    (void)scene;
+    turn(phase);
+    glInterleavedArrays(GL_T2F_N3F_V3F, 0, mesh.vertices);
+    glBegin(GL_TRIANGLES);
+    for (int i = 0; i < mesh.index_count; i++) glArrayElement(mesh.indices[i]);
+    glEnd();
+}
+
+/* An editor that compiles its model again after each change. */
+static void draw_recompiled(const Scene *scene, int phase) {
+    glDeleteLists(list, 1);
+    list = mesh_list(&mesh);
+    draw_list(scene, phase);
+}
+
 /* A character skinned by the program: new vertices each frame. */
 static void draw_mapped(const Scene *scene, int phase) {
     (void)scene;
@@ -239,6 +271,9 @@ const Scene mesh_scenes[] = {
     SCENE("mesh-immediate", prepare_model, draw_immediate, .count = 100000),
     SCENE("mesh-facets", prepare_model, draw_facets, .count = 50000),
     SCENE("mesh-list", prepare_list, draw_list, .count = 100000),
+    SCENE("mesh-recompiled", prepare_list, draw_recompiled, .count = 30000),
+    SCENE("mesh-materials", prepare_model, draw_materials, .count = 10000),
+    SCENE("mesh-array-element", prepare_model, draw_elements_singly, .count = 20000),
     SCENE("mesh-arrays", prepare_model, draw_arrays, .count = 100000),
     SCENE("mesh-buffers", prepare_buffers, draw_arrays, .count = 100000, BUFFERS),
     SCENE("mesh-million", prepare_buffers, draw_arrays, .count = 1000000, .width = 1280, .height = 960,

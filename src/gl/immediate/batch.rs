@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{Geometry, WORTH_A_DRAW};
+use super::{Geometry, WORTH_A_DRAW, same_bits};
 use crate::vertex::{Attribute, AttributeSet, Current, Indices, Mode, Run, Scalar, Stream};
 
 /// Values in the buffer: enough vertices to spread over threads, few enough to stay in the cache.
@@ -245,8 +245,8 @@ impl Batch {
         Carried { hub, tail: count - drawn + shared }
     }
 
-    /// Drops all but the carried vertices.
-    pub fn resume(&mut self, Carried { hub, tail }: Carried) {
+    /// Drops all but the carried vertices, and the attributes that have their `current` value in all those.
+    pub fn resume(&mut self, Carried { hub, tail }: Carried, current: &Current) {
         if let Some(hub) = hub {
             let start = hub as usize * self.width;
             self.values.copy_within(start..start + self.width, 0);
@@ -255,8 +255,25 @@ impl Batch {
         let tail_values = self.used - tail as usize * self.width..self.used;
         self.values.copy_within(tail_values, hubs as usize * self.width);
         self.vertices = hubs + tail;
-        self.used = self.vertices as usize * self.width;
+        self.narrow(current);
         self.open.first = if self.open.mode == Mode::LineLoop { hubs } else { 0 };
         self.runs.clear();
+    }
+
+    fn narrow(&mut self, current: &Current) {
+        let (all, values) =
+            (self.varying.with(Attribute::POSITION), &mut self.values[..self.vertices as usize * self.width]);
+        for (place, attribute) in all.iter().enumerate().skip(1) {
+            if values.chunks(self.width).all(|vertex| same_bits(vertex[place], current[attribute.slot()])) {
+                self.varying.0 &= !(1 << attribute.0);
+            }
+        }
+        let (kept, columns) =
+            (self.varying.with(Attribute::POSITION), (0..self.vertices).flat_map(|_| all.iter()));
+        (self.used, self.width) = (0, kept.iter().count());
+        for (from, _) in columns.enumerate().filter(|&(_, attribute)| kept.contains(attribute)) {
+            values[self.used] = values[from];
+            self.used += 1;
+        }
     }
 }

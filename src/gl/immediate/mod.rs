@@ -31,6 +31,11 @@ gl_enum!(Mode {
 /// From this many vertices on, a draw of their own costs less than one more attribute in each.
 const WORTH_A_DRAW: u32 = 64;
 
+/// After this many draws in a row that a change of material cut short, materials vary within a draw.
+const SHORT_DRAWS: u8 = 8;
+/// With so few vertices, a draw costs more than several materials in each of them.
+const SHORT_DRAW: u32 = 12;
+
 /// Whether a change of `attribute` between two primitives should end the draw, rather than vary within it.
 pub fn ends_draw(attribute: Attribute, vertices: u32) -> bool {
     vertices >= WORTH_A_DRAW || material::ALL.contains(attribute)
@@ -45,6 +50,8 @@ pub fn same_bits(a: [f32; 4], b: [f32; 4]) -> bool {
 pub struct Immediate {
     pub(super) current: Current,
     batch: Batch,
+    /// Counts towards [`SHORT_DRAWS`].
+    short_draws: u8,
 }
 
 impl Default for Immediate {
@@ -55,7 +62,7 @@ impl Default for Immediate {
         current[Attribute::INDEX.slot()][0] = 1.0;
         current[Attribute::EDGE_FLAG.slot()][0] = 1.0;
         material::set_defaults(&mut current);
-        Self { current, batch: Batch::default() }
+        Self { current, batch: Batch::default(), short_draws: 0 }
     }
 }
 
@@ -99,8 +106,14 @@ impl Context {
 
     #[cold]
     fn start_varying(&mut self, attribute: Attribute, value: [f32; 4]) {
-        let batch = &self.immediate.batch;
-        if !batch.can_widen() || !self.in_begin && ends_draw(attribute, batch.vertices()) {
+        let Immediate { batch, short_draws, .. } = &mut self.immediate;
+        let mut ends = !self.in_begin && ends_draw(attribute, batch.vertices());
+        // Programs read materials as uniforms.
+        if ends && !self.programs.reads_materials {
+            *short_draws = if batch.vertices() <= SHORT_DRAW { short_draws.saturating_add(1) } else { 0 };
+            ends = *short_draws <= SHORT_DRAWS;
+        }
+        if ends || !batch.can_widen() {
             self.draw_pending_vertices();
         }
         if self.immediate.batch.vertices() > 0 {
@@ -177,7 +190,7 @@ impl Context {
             self.immediate.submit_batch(&mut self.render_mode, &mut self.queue);
         }
         match carried {
-            Some(carried) => self.immediate.batch.resume(carried),
+            Some(carried) => self.immediate.batch.resume(carried, &self.immediate.current),
             None => self.immediate.batch.clear(),
         }
     }

@@ -114,6 +114,34 @@ fn a_material_can_change_between_vertices() {
 }
 
 #[test]
+fn faces_with_a_material_each_equal_faces_that_are_drawn_one_by_one() {
+    let draw = |between: &dyn Fn()| {
+        picture(|| unsafe {
+            let mut random = Random(3);
+            [GL_LIGHTING, GL_LIGHT0, GL_BLEND].into_iter().for_each(|switch| glEnable(switch));
+            glBlendFunc(GL_ONE_MINUS_DST_COLOR, GL_SRC_ALPHA);
+            // The long faces at the end fill the buffer while the materials stay the same.
+            for corners in [3; 1500].into_iter().chain([9000, 9000, 3]) {
+                let name = [GL_AMBIENT_AND_DIFFUSE, GL_SPECULAR, GL_EMISSION, GL_SHININESS];
+                let value = [(); 4].map(|()| random.below(3) as f32 / 2.0);
+                glMaterialfv(GL_FRONT_AND_BACK, name[random.below(4) as usize], value.as_ptr());
+                primitive(GL_TRIANGLE_STRIP, || {
+                    for _ in 0..corners {
+                        glNormal3f(random.below(2) as f32 / 2.0, 0.0, 0.8);
+                        glVertex2f(
+                            random.below(if corners > 3 { SIDE / 2 } else { SIDE }) as f32,
+                            random.below(SIDE) as f32,
+                        );
+                    }
+                });
+                between();
+            }
+        })
+    };
+    assert!(draw(&|| ()) == draw(&|| unsafe { glFlush() }));
+}
+
+#[test]
 fn popping_current_values_spares_the_vertices_already_given() {
     let pixels = picture(|| unsafe {
         glPushAttrib(GL_CURRENT_BIT);
