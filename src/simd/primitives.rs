@@ -206,10 +206,10 @@ impl<'a> Squares<'a> {
         self.values[offset..].first_chunk().expect("the values are in the image")
     }
 
-    /// `offset` may be any.
+    /// `offset` may be any. It is kept inside, since asking for an unmapped page costs a walk of the page tables.
     #[inline(always)]
     pub fn prefetch(&self, offset: u32) {
-        prefetch(self.values.as_ptr().wrapping_add(offset as usize));
+        prefetch(self.values.as_ptr().wrapping_add(self.limit.min(offset as usize)));
     }
 
     /// The first value of the squares at 16 offsets.
