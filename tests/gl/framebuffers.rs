@@ -132,6 +132,33 @@ fn a_blit_stretches_mirrors_and_ignores_the_masks() {
 }
 
 #[test]
+fn a_wide_linear_blit_equals_one_made_column_by_column() {
+    let _context = context(150, 9);
+    let image: Vec<_> = (0..37 * 4_u32).map(|at| at.wrapping_mul(0x9e37_79b9).to_le_bytes()).collect();
+    let blit = |width: i32| unsafe {
+        glDisable(GL_SCISSOR_TEST);
+        glClear(GL_COLOR_BUFFER_BIT);
+        glEnable(GL_SCISSOR_TEST);
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, 1);
+        for x in (0..150).step_by(width as usize) {
+            glScissor(x, 0, width, 9);
+            glBlitFramebuffer(0, 0, 37, 4, 0, 0, 150, 9, GL_COLOR_BUFFER_BIT, GL_LINEAR);
+        }
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, 0);
+        colors(0, 0, 150, 9)
+    };
+    unsafe {
+        glBindFramebuffer(GL_FRAMEBUFFER, 1);
+        attach_renderbuffer(1, GL_COLOR_ATTACHMENT0, GL_RGBA8, 37);
+        glDrawPixels(37, 4, GL_RGBA, GL_UNSIGNED_BYTE, image.as_ptr().cast());
+        glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    }
+    let whole = blit(150);
+    assert_eq!(whole[0], image[0]);
+    assert!(whole == blit(1));
+}
+
+#[test]
 fn another_context_samples_each_flushed_drawing() {
     let format = formats::nearest(formats::RGBA8, 0, 0, 0, false);
     let viewer = context(1, 1);
